@@ -1,0 +1,46 @@
+# Times the installed R peers on one job. Called by run.py:
+#   Rscript peers.R FOLDER KIND N_FACTORS COUNT THREADS
+# FOLDER holds input.bin. Each peer's time and answer go to FOLDER/peers.json.
+arguments <- commandArgs(TRUE)
+folder <- arguments[1]
+k <- as.integer(arguments[3]); count <- as.integer(arguments[4]); threads <- as.integer(arguments[5])
+
+file <- file(file.path(folder, "input.bin"), "rb")
+shape <- readBin(file, "double", 2)
+x <- matrix(readBin(file, "double", prod(shape)), shape[1])
+close(file)
+colnames(x) <- paste0("x", seq_len(ncol(x)))
+
+efatools <- function(name) get(name, asNamespace("EFAtools"))
+gpa <- function(solver) solver(x, randomStarts = count)$loadings
+
+# A peer's name starts with its package.
+jobs <- list(
+  minres = list(
+    "EFAtools core" = function() efatools(".fit_uls")(x, k)$loadings,
+    "psych" = if (ncol(x) <= 500) function() psych::fac(x, k, rotate = "none", scores = "none")$loadings),
+  oblimin = list(
+    "EFAtools core" = function() efatools(".rotate_oblimin")(
+      x, normalize = FALSE, random_starts = count, screen_keep = count, triage_maxit = 1000)$loadings,
+    "bifactor" = function() bifactor::rotate(x, "oblimin", random_starts = count, cores = threads)$lambda,
+    "GPArotation" = function() gpa(GPArotation::oblimin)),
+  efa = list(
+    "EFAtools" = function() EFAtools::efa_fit(x, k, estimator = "ULS", rotation = "oblimin")$unrot_loadings,
+    "psych" = function() with(psych::fa(x, k, scores = "none"), loadings %*% t(chol(Phi))))
+)
+
+milliseconds <- function(run) {
+  started <- Sys.time(); run(); 1000 * as.numeric(Sys.time() - started, units = "secs")
+}
+
+measure <- function(name, run) {
+  if (!requireNamespace(sub(" .*", "", name), quietly = TRUE)) return(list(installed = FALSE))
+  times <- milliseconds(function() answer <<- run())
+  if (times < 5000) times <- replicate(max(2, min(300, 1000 / milliseconds(run))), milliseconds(run))
+  answer <- as.matrix(answer)
+  list(installed = TRUE, ms = median(times), answer = matrix(as.numeric(answer), nrow(answer)))
+}
+
+peers <- Filter(Negate(is.null), jobs[[arguments[2]]])
+results <- suppressMessages(suppressWarnings(Map(measure, names(peers), peers)))
+jsonlite::write_json(results, file.path(folder, "peers.json"), digits = NA, auto_unbox = TRUE)

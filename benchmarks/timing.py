@@ -1,0 +1,14 @@
+"""The clock that every benchmark uses."""
+
+from statistics import median
+from time import perf_counter
+
+
+def milliseconds(run, seconds=1.0):
+    """The median time of warm calls that fill about `seconds`, and what the call returns."""
+    answer, times = run(), []
+    while len(times) < 3 or (sum(times) < seconds and len(times) < 300):
+        started = perf_counter()
+        run()
+        times.append(perf_counter() - started)
+    return 1000 * median(times), answer

@@ -1,0 +1,3 @@
+from efakit.cli import main
+
+main()

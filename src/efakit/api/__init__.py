@@ -1,0 +1,1 @@
+"""The public functions: they check their arguments and label what they return."""

@@ -1,0 +1,76 @@
+"""Exploratory factor analysis in one call."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from efakit import pipeline
+from efakit.api.correlating import analysable
+from efakit.arrays import numbered
+from efakit.errors import check_choice, check_count, check_number
+from efakit.extraction.methods import METHODS
+from efakit.extraction.solution import MIN_UNIQUENESS
+from efakit.pipeline import Recipe
+from efakit.results.exploratory import ExploratoryResult
+from efakit.rotation.base import Rotation
+from efakit.rotation.search import STARTS
+from efakit.rotation.table import as_rotation
+from efakit.threads import serial_blas
+
+
+@serial_blas
+def efa(
+    data: Any,
+    n_factors: int | None = None,
+    *,
+    method: str = "minres",
+    rotation: str | Rotation | None = "oblimin",
+    correlation: str = "auto",
+    missing: str = "pairwise",
+    items: Sequence[str] | None = None,
+    n_obs: float | None = None,
+    seed: int = 0,
+    starts: int = STARTS,
+    min_uniqueness: float = MIN_UNIQUENESS,
+) -> ExploratoryResult:
+    """Run an exploratory factor analysis.
+
+    Parameters
+    ----------
+    data : path, table, array or Correlation
+        Rows of answers, or a correlation or covariance matrix.
+    n_factors : int
+    method : str
+        The extraction method.
+    rotation : str, Rotation or None
+        A name, or an object such as ``Promax(power=3)``.
+    correlation, missing : str
+        The kind of correlation and the missing-data rule, as in `correlate`.
+    items : sequence of str, optional
+        The columns to analyse.
+    n_obs : int, optional
+        The sample size of a matrix.
+    seed : int
+        Seeds every random start.
+    starts : int
+        The number of random starts for the rotation.
+    min_uniqueness : float
+        No communality exceeds 1 − `min_uniqueness`.
+    """
+    recipe = Recipe(
+        n_factors=check_count("n_factors", n_factors, 1),
+        method=check_choice("method", method, METHODS),
+        rotation=as_rotation(rotation),
+        min_uniqueness=check_number("min_uniqueness", min_uniqueness, 0, 0.99),
+        starts=check_count("starts", starts, 0),
+        seed=check_count("seed", seed, 0),
+    )
+    sample = analysable(data, correlation, missing, items, n_obs)
+    extraction = pipeline.extract(sample.estimate, recipe)
+    return ExploratoryResult(
+        correlation=sample,
+        factors=numbered("F", recipe.n_factors),
+        statistics=pipeline.assess(sample.estimate, extraction),
+        recipe=recipe,
+        extraction=extraction,
+        rotated=pipeline.rotate(extraction, recipe),
+    )

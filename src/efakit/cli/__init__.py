@@ -1,0 +1,32 @@
+"""The `efakit` command: a thin adapter, with no statistics of its own."""
+
+import io
+import os
+import sys
+from collections.abc import Sequence
+
+from efakit.errors import EfakitError
+from efakit.jit import on_compile
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run the command. A user's mistake ends in a message and a non-zero exit, not a traceback."""
+    from efakit.cli.commands import app
+
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a legacy code page may lack χ
+    if sys.stderr.isatty():
+        on_compile(
+            lambda: print("Compiling for this machine; later runs skip this…", file=sys.stderr)
+        )
+    try:
+        app(arguments, result_action="return_value")
+        sys.stdout.flush()
+    except EfakitError as error:
+        from efakit.report.text import printable
+
+        print(f"efakit: {printable(str(error))}", file=sys.stderr)
+        sys.exit(1)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)

@@ -1,0 +1,1 @@
+"""Correlations from rows of answers, and checks on a correlation matrix."""

@@ -1,0 +1,80 @@
+"""Checks on a correlation matrix. Each failure names the items at fault."""
+
+import numpy as np
+
+from efakit.arrays import Floats, Names, selected
+from efakit.errors import DataError
+from efakit.jit import kernel
+from efakit.linalg.dense import SINGULAR
+from efakit.notes import listing
+
+# Entries that differ by less than this differ by rounding alone.
+_ROUNDING = 1e-6
+
+
+def check_correlations(matrix: Floats, items: Names | None = None) -> None:
+    """Refuse a matrix that is not finite and symmetric, with a unit diagonal and entries in ±1."""
+    if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1] or len(matrix) < 2:
+        raise DataError(
+            f"A correlation matrix must be square, with two items or more; this one has shape "
+            f"{matrix.shape}. For rows of answers, use efa or correlate."
+        )
+    i, j = _first_fault(matrix)
+    if i < 0:
+        return
+    first, second = (items[n] if items else f"item {n + 1}" for n in (i, j))
+    if not abs(matrix[j, i]) <= 1 + _ROUNDING:
+        i, j = j, i
+    entry = matrix[i, j]
+    if i == j:
+        problem = f"The diagonal entry of {first} is {entry:g}, not 1. Standardise the matrix."
+    elif not np.isfinite(entry):
+        problem = (
+            f"The correlation of {first} and {second} is {entry}. Supply it, or drop one item."
+        )
+    elif abs(entry) > 1 + _ROUNDING:
+        problem = (
+            f"The correlation of {first} and {second} is {entry:g}, outside −1 to 1. Correct it."
+        )
+    else:
+        problem = (
+            f"The matrix is not symmetric: the correlation of {first} and {second} is {entry:g} "
+            f"in one place and {matrix[j, i]:g} in the other. Correct one of them."
+        )
+    raise DataError(problem)
+
+
+@kernel
+def _first_fault(matrix: Floats) -> tuple[int, int]:
+    size, tile = len(matrix), 32  # tiles keep the transposed reads in the cache
+    for top in range(0, size, tile):
+        for left in range(0, top + 1, tile):
+            for i in range(top, min(top + tile, size)):
+                for j in range(left, min(left + tile, i + 1)):
+                    entry = matrix[i, j]
+                    mirror = 1.0 if i == j else matrix[j, i]
+                    if not (abs(entry - mirror) <= _ROUNDING and abs(entry) <= 1 + _ROUNDING):
+                        return j, i
+    return -1, -1
+
+
+def check_independent(matrix: Floats, items: Names) -> None:
+    """Refuse a matrix in which some items are an exact linear function of others."""
+    values, vectors = np.linalg.eigh(matrix)
+    null_space = vectors[:, np.abs(values) < SINGULAR]
+    if null_space.size:
+        raise dependency_error(selected(items, np.linalg.norm(null_space, axis=1) > 1e-4))
+
+
+def dependency_error(items: Names) -> DataError:
+    # Copies and totals tend to come last, so a long list must keep its end.
+    shown = (
+        listing(items)
+        if len(items) <= 12
+        else f"{listing(items[:-3], 8)}, with {listing(items[-3:])},"
+    )
+    return DataError(
+        f"The correlation matrix is singular: {shown} are linearly dependent, as when an item is "
+        f"copied or a total score stands among its items. Leave out the copy or the total "
+        f"(perhaps {items[-1]})."
+    )

@@ -1,0 +1,71 @@
+"""Pairwise sums from which Pearson correlations follow."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from efakit.arrays import Floats
+
+
+@dataclass(frozen=True)
+class Moments:
+    """Sums of x − `shift`. Entry (i, j) covers the rows in which both items were answered.
+
+    Without gaps, `counts`, `sums` and `squares` do not depend on j and have a single column.
+    """
+
+    shift: Floats
+    counts: Floats
+    sums: Floats
+    squares: Floats
+    products: Floats
+
+    @classmethod
+    def of(cls, values: Floats) -> "Moments":
+        """The moments of rows in which NaN marks a gap."""
+        gaps = np.isnan(values)
+        # Shifting by a value from the data keeps the digits of items with a huge mean.
+        if not gaps.any():
+            centred = values - values[0]
+            products = centred.T @ centred
+            ones = np.ones(len(values))
+            counts = np.full((values.shape[1], 1), ones.sum())
+            return cls(
+                values[0], counts, (ones @ centred)[:, None], products.diagonal()[:, None], products
+            )
+        shift = np.nan_to_num(values[gaps.argmin(axis=0), np.arange(values.shape[1])])
+        centred, answered = np.where(gaps, 0.0, values - shift), (~gaps).astype(float)
+        return cls(
+            shift,
+            answered.T @ answered,
+            centred.T @ answered,
+            (centred**2).T @ answered,
+            centred.T @ centred,
+        )
+
+    def correlations(self) -> Floats:
+        """Each pair's correlation over its own rows; NaN where that is undefined."""
+        with np.errstate(divide="ignore", invalid="ignore"):
+            variation = self._variation()
+            spread = np.sqrt(np.where(variation > 1e-13 * self.squares, variation, np.nan))
+            covariation = self.products - self.sums * self.sums.mT / self.counts
+            matrix: Floats = np.clip(covariation / (spread * spread.mT), -1, 1)
+        diagonal = np.arange(matrix.shape[-1])
+        matrix[..., diagonal, diagonal] = 1.0
+        return matrix
+
+    def means(self) -> Floats:
+        return self.shift + _own(self.sums) / _own(self.counts)
+
+    def deviations(self) -> Floats:
+        """Each item's standard deviation, with divisor N."""
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return np.sqrt(np.maximum(_own(self._variation()), 0) / _own(self.counts))
+
+    def _variation(self) -> Floats:
+        return self.squares - self.sums**2 / self.counts
+
+
+def _own(pairwise: Floats) -> Floats:
+    """Each item's entry over all of its own rows."""
+    return pairwise[:, 0] if pairwise.shape[1] == 1 else pairwise.diagonal()

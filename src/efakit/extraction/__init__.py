@@ -1,0 +1,1 @@
+"""Extraction: unrotated loadings from a correlation matrix."""

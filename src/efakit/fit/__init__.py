@@ -1,0 +1,1 @@
+"""Fit, judged from the implied covariance matrix alone."""

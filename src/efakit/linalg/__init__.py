@@ -1,0 +1,1 @@
+"""Linear algebra: small routines for kernels, and LAPACK helpers for Python."""

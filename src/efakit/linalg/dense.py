@@ -1,0 +1,56 @@
+"""Decompositions of whole matrices, called from Python."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from efakit.arrays import Floats
+
+# A correlation matrix counts as singular when an item's unexplained variance is below this.
+SINGULAR = 1e-9
+
+
+def log_determinant(matrix: Floats) -> float | None:
+    """ln|matrix|, or None unless the matrix is safely positive definite."""
+    try:
+        pivots = np.linalg.cholesky(matrix).diagonal() ** 2
+    except np.linalg.LinAlgError:
+        return None
+    if not (pivots > SINGULAR * matrix.diagonal()).all():
+        return None
+    return float(np.log(pivots).sum())
+
+
+def leading_eigenpairs(matrix: Floats, count: int) -> tuple[Floats, Floats]:
+    """The `count` largest eigenvalues of a symmetric matrix, descending, and their vectors."""
+    values, vectors = np.linalg.eigh(matrix)
+    return values[::-1][:count], vectors[:, ::-1][:, :count]
+
+
+def rough_eigenpairs(
+    times: Callable[[Floats], Floats], size: int, count: int
+) -> tuple[Floats, Floats]:
+    """Leading eigenpairs by a few subspace iterations: good enough to start from.
+
+    `times(X)` multiplies the matrix by X, so the matrix need not exist.
+    """
+    basis = np.random.default_rng(0).uniform(-1, 1, (size, min(size, count + 4)))
+    for _ in range(2):
+        basis = np.linalg.qr(times(basis))[0]
+    image = times(basis)
+    values, vectors = leading_eigenpairs(basis.T @ image, count)
+    # One more power step comes free with the product just made.
+    vectors = image @ vectors
+    return values, vectors / np.maximum(np.linalg.norm(vectors, axis=0), 1e-300)
+
+
+def symmetric_power(matrix: Floats, power: float) -> Floats:
+    """A power of a positive definite matrix."""
+    values, vectors = np.linalg.eigh(matrix)
+    powered: Floats = (vectors * values**power) @ vectors.T
+    return powered
+
+
+def column_signs(loadings: Floats) -> Floats:
+    """±1 for each column, to make its sum positive."""
+    return np.where(loadings.sum(axis=0) < 0, -1.0, 1.0)

@@ -1,0 +1,1 @@
+"""Labelled, frozen results."""

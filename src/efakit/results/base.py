@@ -1,0 +1,121 @@
+"""What exploratory and constrained results have in common."""
+
+from abc import ABC, abstractmethod
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import pandas as pd
+
+from efakit.arrays import Floats
+from efakit.data.matrix import Correlation
+from efakit.fit.model import FactorModel
+from efakit.fit.statistics import FitStatistics
+from efakit.notes import Note
+from efakit.results.fit import Fit
+from efakit.results.printable import Printable
+from efakit.rotation.search import explained_variance
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Result(Printable, ABC):
+    """A fitted factor model. Each table is a fresh copy, so changing one changes nothing else."""
+
+    correlation: Correlation
+    factors: tuple[str, ...]
+    statistics: FitStatistics
+
+    @property
+    @abstractmethod
+    def model(self) -> FactorModel:
+        """The standardised solution, as arrays."""
+
+    @property
+    @abstractmethod
+    def label(self) -> str:
+        """A short name for this solution, in a comparison."""
+
+    @abstractmethod
+    def _own_notes(self) -> list[Note]: ...
+
+    @property
+    def items(self) -> tuple[str, ...]:
+        return self.correlation.items
+
+    @property
+    def n_factors(self) -> int:
+        return len(self.factors)
+
+    @property
+    def n_obs(self) -> float | None:
+        return self.correlation.n_obs
+
+    @property
+    def loadings(self) -> pd.DataFrame:
+        """The standardised pattern Λ: each item's regression on the factors."""
+        return self._by_item(self.model.loadings)
+
+    @property
+    def structure(self) -> pd.DataFrame:
+        """ΛΦ: each item's correlation with each factor."""
+        return self._by_item(self.model.structure())
+
+    @property
+    def phi(self) -> pd.DataFrame:
+        """Φ: the factor correlations."""
+        return self._by_factor(self.model.phi)
+
+    @property
+    def communalities(self) -> "pd.Series[float]":
+        """diag(ΛΦΛ′): the share of each item's variance that the factors explain."""
+        return pd.Series(self.model.communalities(), list(self.items), name="communality")
+
+    @property
+    def uniquenesses(self) -> "pd.Series[float]":
+        """The rest of each item's variance."""
+        return pd.Series(self.model.uniquenesses, list(self.items), name="uniqueness", copy=True)
+
+    @property
+    def variance(self) -> pd.DataFrame:
+        """Each factor's variance, diag(ΦΛ′Λ), and its proportion of the items' total."""
+        variance = explained_variance(self.model.loadings, self.model.phi)
+        proportion = variance / len(self.items)
+        columns = {
+            "variance": variance,
+            "proportion": proportion,
+            "cumulative": proportion.cumsum(),
+        }
+        return pd.DataFrame(columns, list(self.factors))
+
+    @property
+    def fit(self) -> Fit:
+        """The implied matrix, the residuals, the tests and the indices."""
+        observed = self.correlation.estimate.matrix
+        return Fit(**vars(self.statistics), items=self.items, observed=observed, model=self.model)
+
+    @property
+    def notes(self) -> tuple[Note, ...]:
+        """What the reader must know. Every output shows these."""
+        return (*self._own_notes(), *self.correlation.notes, *self.statistics.notes)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The main results as plain lists and numbers, as `--json` prints them."""
+        model = self.model
+        return {
+            "items": list(self.items),
+            "factors": list(self.factors),
+            "loadings": model.loadings.tolist(),
+            "phi": model.phi.tolist(),
+            "structure": model.structure().tolist(),
+            "communalities": model.communalities().tolist(),
+            "uniquenesses": model.uniquenesses.tolist(),
+            "variance": self.variance.to_dict("list"),
+            "fit": self.fit.to_dict(),
+            "notes": [asdict(note) for note in self.notes],
+            "data": self.correlation.record(),
+        }
+
+    def _by_item(self, table: Floats) -> pd.DataFrame:
+        return pd.DataFrame(table, list(self.items), list(self.factors), copy=True)
+
+    def _by_factor(self, table: Floats) -> pd.DataFrame:
+        return pd.DataFrame(table, list(self.factors), list(self.factors), copy=True)

@@ -1,0 +1,1 @@
+"""Rotation: criteria, one solver for both geometries, and promax."""

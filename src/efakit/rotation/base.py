@@ -1,0 +1,122 @@
+"""What a rotation is: a criterion to minimise, and perhaps a step after it."""
+
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+import numpy as np
+
+from efakit.arrays import Floats, contiguous
+from efakit.errors import OptionError
+from efakit.jit import Kernel
+
+CriterionKernel = Kernel[[Floats, Floats, Floats, Floats], float]
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Rotation:
+    """Base class of all rotations. By itself it leaves the loadings as they are."""
+
+    name: str = field(default="none", metadata={"fixed": True})
+
+    @property
+    def criterion(self) -> "Criterion | None":
+        """The criterion that is minimised first, if any."""
+        return None
+
+    @property
+    def is_oblique(self) -> bool:
+        return False
+
+    def finish(self, unrotated: Floats, transform: Floats) -> Floats:
+        """The final transform, given the criterion's. Both arguments may be stacks."""
+        return transform
+
+    def settings(self) -> dict[str, Any]:
+        """The options that a user can set."""
+        settable = [f for f in fields(self) if f.init and not f.metadata.get("fixed")]
+        return {
+            f.name: getattr(self, f.name) for f in sorted(settable, key=lambda f: f.kw_only is True)
+        }
+
+    def describe(self) -> str:
+        """The rotation and its options, in words."""
+        return "none"
+
+    def __repr__(self) -> str:
+        arguments = [f"{option}={value!r}" for option, value in self.settings().items()]
+        if type(self) in (Rotation, Criterion):
+            return f"named_rotation({', '.join([repr(self.name), *arguments])})"
+        return f"{type(self).__name__}({', '.join(arguments)})"
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Criterion(Rotation):
+    """A rotation that minimises a function of the pattern.
+
+    Parameters
+    ----------
+    oblique : bool
+        Whether the factors may correlate.
+    normalize : bool
+        Whether rows are scaled to unit length during the rotation (Kaiser normalisation).
+    """
+
+    function: CriterionKernel = field(metadata={"fixed": True})
+    oblique: bool = True
+    normalize: bool = False
+
+    def __post_init__(self) -> None:
+        for option in ("oblique", "normalize"):
+            if getattr(self, option) not in (True, False):
+                raise OptionError(f"{option} must be True or False, not {getattr(self, option)!r}.")
+
+    @property
+    def criterion(self) -> "Criterion":
+        return self
+
+    @property
+    def is_oblique(self) -> bool:
+        return self.oblique
+
+    def value(self, loadings: Any) -> float:
+        """The criterion at `loadings`, of shape (p, k), as they are given."""
+        return self.value_and_gradient(loadings)[0]
+
+    def value_and_gradient(self, loadings: Any) -> tuple[float, Floats]:
+        pattern = contiguous(np.asarray(loadings).T)
+        if pattern.ndim != 2 or not pattern.size:
+            raise OptionError("Loadings must be a table with one row per item.")
+        gradient = np.empty_like(pattern)
+        return self.function(pattern, gradient, *self.arguments(*pattern.T.shape)), gradient.T
+
+    def arguments(self, n_items: int, n_factors: int) -> tuple[Floats, Floats]:
+        """The kernel's numeric options and its target."""
+        return np.array(self.options(n_items, n_factors), dtype=float), np.empty((0, 0))
+
+    def options(self, n_items: int, n_factors: int) -> tuple[float, ...]:
+        return ()
+
+    def weighted(self, unrotated: Floats) -> Floats:
+        """The loadings that the criterion sees."""
+        return unit_rows(unrotated) if self.normalize else unrotated
+
+    def describe(self) -> str:
+        details = ["oblique" if self.oblique else "orthogonal"]
+        details += [
+            f"{option} = {value:g}"
+            for option, value in self.settings().items()
+            if isinstance(value, int | float) and option not in ("oblique", "normalize")
+        ]
+        details.append("Kaiser normalisation" if self.normalize else "no normalisation")
+        return f"{self.name.replace('_', ' ')} ({', '.join(details)})"
+
+
+def fixed(value: Any) -> Any:
+    """A field that a subclass settles for its users."""
+    return field(default=value, init=False)
+
+
+def unit_rows(loadings: Floats) -> Floats:
+    """Rows scaled to length one; a row of zeros stays as it is."""
+    lengths = np.linalg.norm(loadings, axis=-1, keepdims=True)
+    return loadings / np.where(lengths > 1e-10, lengths, 1.0)

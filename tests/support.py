@@ -1,0 +1,93 @@
+"""Data, stored references and helpers that the tests share."""
+
+import json
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from hypothesis import strategies as st
+from scipy.optimize import linear_sum_assignment
+
+import efakit as ek
+
+HERE = Path(__file__).parent
+DATA = HERE / "data"
+FACTORS = {"bfi": 5, "holzinger": 3}
+LAVAAN_NAMES = {
+    "chisq": "chi_square",
+    "pvalue": "p_value",
+    "rmsea.ci.lower": "rmsea_lower",
+    "rmsea.ci.upper": "rmsea_upper",
+    "logl": "log_likelihood",
+}
+
+
+@cache
+def reference(name):
+    return json.loads((HERE / "reference" / f"{name}.json").read_text())
+
+
+def real(name):
+    if name == "holzinger":
+        return ek.example("holzinger")
+    answers = pd.read_csv(DATA / "bfi.csv")
+    return answers if name == "bfi_gaps" else answers.dropna()
+
+
+def published(name):
+    return np.loadtxt(DATA / "minima" / f"{name}.csv", delimiter=",")
+
+
+def close(actual, expected, tolerance):
+    np.testing.assert_allclose(np.asarray(actual, float), expected, rtol=0, atol=tolerance)
+
+
+def matching(theirs, ours):
+    """The signed permutation that puts the columns of `theirs` in the order and sign of `ours`."""
+    theirs, ours = np.asarray(theirs), np.asarray(ours)
+    products = theirs.T @ ours
+    rows, columns = linear_sum_assignment(-np.abs(products))
+    arrangement = np.zeros_like(products)
+    arrangement[rows, columns] = np.sign(products[rows, columns])
+    return arrangement
+
+
+def same_solution(ours, theirs, tolerance):
+    arrangement = matching(theirs["loadings"], ours.loadings)
+    close(ours.loadings, theirs["loadings"] @ arrangement, tolerance)
+    close(ours.phi, arrangement.T @ theirs["phi"] @ arrangement, tolerance)
+
+
+def same_fit(fit, measures, tolerance):
+    for name, expected in measures.items():
+        close(getattr(fit, LAVAAN_NAMES.get(name, name)), expected, tolerance)
+
+
+def minres_objective(correlations, loadings):
+    residuals = correlations - loadings @ loadings.T
+    return (residuals**2).sum() - (residuals.diagonal() ** 2).sum()
+
+
+def simulate(seed, k=3, per_factor=4, n=300, between=0.3):
+    """Normal answers from k correlated clusters of items."""
+    random = np.random.default_rng(seed)
+    p = k * per_factor
+    loadings = np.repeat(np.eye(k), per_factor, axis=0) * random.uniform(0.55, 0.8, (p, 1))
+    factors = random.multivariate_normal(np.zeros(k), between + (1 - between) * np.eye(k), n)
+    noise = random.standard_normal((n, p)) * np.sqrt(1 - (loadings**2).sum(axis=1))
+    return pd.DataFrame(factors @ loadings.T + noise, columns=[f"q{i + 1}" for i in range(p)])
+
+
+seeds = st.integers(0, 10**6)
+surveys = st.builds(simulate, seeds, k=st.just(3), per_factor=st.integers(4, 6))
+
+
+@st.composite
+def awkward_problems(draw):
+    """Small samples with no simple structure, and any k: Heywood cases are the rule."""
+    p = draw(st.integers(3, 20))
+    random = np.random.default_rng(draw(seeds))
+    rows = random.standard_normal((draw(st.integers(p + 2, 60)), p))
+    rows += random.standard_normal((len(rows), 2)) @ random.standard_normal((2, p))
+    return np.corrcoef(rows.T), draw(st.integers(1, min(p - 1, 6)))
