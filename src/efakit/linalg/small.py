@@ -8,6 +8,9 @@ import numpy as np
 from efakit.arrays import Floats
 from efakit.jit import inner_kernel, leaf_kernel
 
+# Below this many multiplications, threads would spend their time queueing for BLAS's buffers.
+_TINY = 3000
+
 
 @leaf_kernel
 def dot(a: Floats, b: Floats) -> float:
@@ -50,13 +53,33 @@ def multiply_vector(matrix: Floats, vector: Floats, out: Floats) -> None:
         out[i] = total
 
 
-@leaf_kernel
-def add_outer(matrix: Floats, factor: float, left: Floats, right: Floats) -> None:
-    """matrix += factor * outer(left, right)."""
-    for i in range(left.size):
-        scaled = factor * left[i]
-        for j in range(right.size):
-            matrix[i, j] += scaled * right[j]
+@inner_kernel
+def multiply(left: Floats, right: Floats, out: Floats) -> None:
+    """out = left @ right."""
+    if out.size * len(right) > _TINY:
+        np.dot(left, right, out)
+        return
+    for i in range(out.shape[0]):
+        for j in range(out.shape[1]):
+            out[i, j] = left[i, 0] * right[0, j]
+        for m in range(1, len(right)):
+            factor = left[i, m]
+            for j in range(out.shape[1]):
+                out[i, j] += factor * right[m, j]
+
+
+@inner_kernel
+def multiply_transposed(left: Floats, right: Floats, out: Floats) -> None:
+    """out = left @ right.T."""
+    if out.size * left.shape[1] > _TINY:
+        np.dot(left, right.T, out)
+        return
+    for i in range(out.shape[0]):
+        for j in range(out.shape[1]):
+            total = 0.0
+            for m in range(left.shape[1]):
+                total += left[i, m] * right[j, m]
+            out[i, j] = total
 
 
 @leaf_kernel
@@ -91,7 +114,7 @@ def solve_cholesky(lower: Floats, right: Floats, out: Floats) -> None:
             out[j] -= lower[i, j] * solved
 
 
-@inner_kernel
+@leaf_kernel
 def invert(matrix: Floats) -> float:
     """Invert in place by Gauss-Jordan elimination, and return the smallest pivot.
 
@@ -99,7 +122,6 @@ def invert(matrix: Floats) -> float:
     not positive shows that it was not, and that the result is void.
     """
     size = len(matrix)
-    pivot_row = np.empty(size)
     smallest = np.inf
     for j in range(size):
         pivot = matrix[j, j]
@@ -108,12 +130,11 @@ def invert(matrix: Floats) -> float:
         smallest = min(smallest, pivot)
         matrix[j, j] = 1.0
         for m in range(size):
-            pivot_row[m] = matrix[j, m] / pivot
+            matrix[j, m] /= pivot
         for i in range(size):
-            factor = matrix[i, j]
-            matrix[i, j] = 0.0
-            for m in range(size):
-                matrix[i, m] -= factor * pivot_row[m]
-        for m in range(size):
-            matrix[j, m] = pivot_row[m]
+            if i != j:
+                factor = matrix[i, j]
+                matrix[i, j] = 0.0
+                for m in range(size):
+                    matrix[i, m] -= factor * matrix[j, m]
     return smallest

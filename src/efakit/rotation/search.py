@@ -16,7 +16,7 @@ STARTS = 30
 _SURVEY_TOLERANCE = 1e-5
 _TOLERANCE = 1e-10
 # Loadings × factors in one task: enough to be worth handing to another thread.
-_TASK_SIZE = 8000
+_TASK_SIZE = 4000
 
 
 class LocalMinimum(NamedTuple):

@@ -13,14 +13,22 @@ import numpy as np
 
 from efakit.arrays import Floats, Ints
 from efakit.jit import inner_kernel, leaf_kernel, typed_kernel
-from efakit.linalg.small import add_multiple, assign, assign_matrix, dot, invert
+from efakit.linalg.small import (
+    add_multiple,
+    assign,
+    assign_matrix,
+    dot,
+    invert,
+    multiply,
+    multiply_transposed,
+)
 
 # Arguments: the pattern, the gradient to fill, numeric options, a target. Returns the value.
 CriterionFunction: TypeAlias = Callable[[Floats, Floats, Floats, Floats], float]
 CRITERION = "f8(f8[:,::1], f8[:,::1], f8[::1], f8[:,::1])"
 
 CONVERGED, STOPPED, COLLAPSED = 0, 1, 2
-_MEMORY = 7
+_MEMORY = 5
 _MOST_STEPS = 5000
 _LONGEST_STEP = 0.5
 # A factor this predictable from the others (its variance inflation) has merged with them.
@@ -61,7 +69,7 @@ def minimise(
         value, descent, length, stored, outcome = np.inf, 0.0, 0.0, 0, STOPPED
         for count in range(_MOST_STEPS):
             inflation = _advance(transform, step, oblique, trial, phi, work)
-            np.dot(trial, unrotated, pattern)
+            multiply(trial, unrotated, pattern)
             reached = criterion(pattern, slope, options, target)
             # The slack lets steps through whose gain is lost in rounding.
             if count and not (
@@ -78,7 +86,7 @@ def minimise(
                 outcome = COLLAPSED
                 break
 
-            np.dot(slope, pattern.T, work)
+            multiply_transposed(slope, pattern, work)
             _project(work, phi, pattern, oblique, gradient, metric)
             for i in range(size):
                 last_gradient[i] = gradient[i] - last_gradient[i]
@@ -123,11 +131,11 @@ def _advance(
             for m in range(k):
                 work[j, m] *= 2.0
             work[j, j] -= 1.0
-    np.dot(work, transform, trial)
+    multiply(work, transform, trial)
     if not oblique:
         return 1.0
 
-    np.dot(trial, trial.T, phi)
+    multiply_transposed(trial, trial, phi)
     if not invert(phi) > 0.0:
         return 0.0
     spread = work[0]
@@ -150,7 +158,7 @@ def _project(
     k = len(moments)
     for m in range(k):
         metric[m] = 1.0 / (dot(pattern[m], pattern[m]) + 1e-12)
-    for j in range(k - 1, -1, -1):
+    for j in range(k):
         for m in range(k):
             if oblique:
                 gradient[j * k + m] = moments[j, m] - moments[m, m] * phi[j, m]
