@@ -40,11 +40,24 @@ def squared_residuals(matrix, loadings):
     return (residuals**2).sum() - (residuals.diagonal() ** 2).sum()
 
 
+def discrepancy(matrix, loadings):
+    return ek.assess(matrix, loadings).discrepancy
+
+
+SCALES = {scale: [f"{scale}{number}" for number in range(1, 6)] for scale in "ACENO"}
 KINDS = {
     "minres": Kind(lambda x, job: ek.extract(x, job.k).loadings, squared_residuals),
     "oblimin": Kind(
         lambda x, job: ek.rotate(x, starts=job.count).loadings,
         lambda _, pattern: ek.Oblimin().value(pattern),
+    ),
+    "ml": Kind(lambda x, job: ek.extract(x, job.k, "ml").loadings, discrepancy),
+    "geomin": Kind(
+        lambda x, job: ek.rotate(x, "geomin", starts=job.count).loadings,
+        lambda _, pattern: ek.Geomin().value(pattern),
+    ),
+    "cfa": Kind(
+        lambda x, job: ek.cfa(x, SCALES).fit.chi_square, lambda _, chi_square: np.sum(chi_square)
     ),
     "efa": Kind(
         lambda x, job: ek.efa(x, job.k).extraction.loadings,
@@ -57,7 +70,12 @@ JOBS = [
     Job("MINRES, 135, 27", "minres", lambda: correlations(spi()), 27, 2.5),
     Job("MINRES, 500, 10", "minres", lambda: correlations(simulated(2000, 500, 10)), 10, 15),
     Job("MINRES, 2,000, 20", "minres", lambda: correlations(simulated(5000, 2000, 20)), 20, 30),
+    Job("ML, 25, 5", "ml", lambda: correlations(bfi()), 5, 2),
+    Job("ML, 135, 27", "ml", lambda: correlations(spi()), 27, 2),
+    Job("ML, 500, 10", "ml", lambda: correlations(simulated(2000, 500, 10)), 10, 5),
     Job("oblimin, bfi, 5 factors, 100 starts", "oblimin", lambda: unrotated(bfi(), 5), 5, 4, 100),
     Job("oblimin, spi, 27 factors, 10 starts", "oblimin", lambda: unrotated(spi(), 27), 27, 3, 10),
+    Job("geomin, bfi, 5 factors, 100 starts", "geomin", lambda: unrotated(bfi(), 5), 5, 5, 100),
     Job("data to rotated solution and fit, bfi", "efa", bfi, 5, 4),
+    Job("constrained model with fit, bfi", "cfa", bfi, 5, 20),
 ]

@@ -24,6 +24,20 @@ jobs <- list(
       x, normalize = FALSE, random_starts = count, screen_keep = count, triage_maxit = 1000)$loadings,
     "bifactor" = function() bifactor::rotate(x, "oblimin", random_starts = count, cores = threads)$lambda,
     "GPArotation" = function() gpa(GPArotation::oblimin)),
+  ml = list(
+    "EFAtools core" = function() efatools(".fit_ml")(x, k, "psych")$loadings,
+    "fad" = function() fad::fad(covmat = x, factors = k, n.obs = 2000, rotation = "none")$loadings,
+    "stats factanal" = function() factanal(covmat = x, factors = k, rotation = "none")$loadings),
+  geomin = list(
+    "EFAtools core" = function() efatools(".rotate_geomin_oblq")(
+      x, normalize = FALSE, random_starts = count, screen_keep = count, triage_maxit = 1000)$loadings,
+    "bifactor" = function() bifactor::rotate(x, "geomin", random_starts = count, cores = threads)$lambda,
+    "GPArotation" = function() gpa(GPArotation::geominQ)),
+  cfa = list(
+    "lavaan" = function() {
+      model <- sapply(1:k, function(j) paste0("F", j, " =~ ", paste0("x", 5 * j - 4:0, collapse = " + ")))
+      lavaan::fitMeasures(lavaan::cfa(model, as.data.frame(x), std.lv = TRUE))["chisq"]
+    }),
   efa = list(
     "EFAtools" = function() EFAtools::efa_fit(x, k, estimator = "ULS", rotation = "oblimin")$unrot_loadings,
     "psych" = function() with(psych::fa(x, k, scores = "none"), loadings %*% t(chol(Phi))))

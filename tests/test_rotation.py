@@ -7,7 +7,9 @@ import efakit as ek
 from efakit.rotation.base import Criterion
 from efakit.rotation.table import ROTATIONS
 
-CRITERIA = [row for row in ROTATIONS.values() if isinstance(row, Criterion)]
+READY = [name for name in ROTATIONS if name != "target"]
+CRITERIA = [ROTATIONS[name] for name in READY if isinstance(ROTATIONS[name], Criterion)]
+CRITERIA += [ek.CrawfordFerguson(0.3), ek.Target(np.where(np.eye(9, 4), np.nan, 0.1))]
 AS_IN_R = {
     "oblimin": "oblimin",
     "oblimin_kaiser": ek.Oblimin(normalize=True),
@@ -48,7 +50,7 @@ def test_gradient_matches_finite_differences(criterion, seed):
     close((gradient * direction).sum(), rise / 2e-6, 1e-6)
 
 
-@pytest.mark.parametrize("rotation", ROTATIONS)
+@pytest.mark.parametrize("rotation", READY)
 @given(surveys)
 def test_no_rotation_changes_the_model(rotation, data):
     unrotated = ek.efa(data, 3, rotation=None)

@@ -7,9 +7,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from efakit.api.confirming import cfa as cfa
+    from efakit.api.confirming import split as split
     from efakit.api.correlating import correlate as correlate
     from efakit.api.exploring import efa as efa
     from efakit.api.numerical import assess as assess
+    from efakit.api.numerical import congruence as congruence
     from efakit.api.numerical import extract as extract
     from efakit.api.numerical import rotate as rotate
     from efakit.api.numerical import simultaneous_minres as simultaneous_minres
@@ -21,24 +24,41 @@ if TYPE_CHECKING:
     from efakit.errors import OptionError as OptionError
     from efakit.notes import Note as Note
     from efakit.results.comparison import compare as compare
+    from efakit.rotation.families import BiGeomin as BiGeomin
+    from efakit.rotation.families import CrawfordFerguson as CrawfordFerguson
     from efakit.rotation.families import GeneralizedOblimin as GeneralizedOblimin
+    from efakit.rotation.families import Geomin as Geomin
     from efakit.rotation.families import Oblimin as Oblimin
+    from efakit.rotation.families import Quartimax as Quartimax
+    from efakit.rotation.families import Simplimax as Simplimax
     from efakit.rotation.families import Varimax as Varimax
     from efakit.rotation.promax import Promax as Promax
     from efakit.rotation.table import named_rotation as named_rotation
+    from efakit.rotation.target import Target as Target
 
 _HOMES = {
+    "api.confirming": ["cfa", "split"],
     "api.correlating": ["correlate"],
     "api.exploring": ["efa"],
-    "api.numerical": ["assess", "extract", "rotate", "simultaneous_minres"],
+    "api.numerical": ["assess", "congruence", "extract", "rotate", "simultaneous_minres"],
     "data.examples": ["example"],
     "data.matrix": ["Correlation"],
     "errors": ["DataError", "EfakitError", "ModelError", "OptionError"],
     "notes": ["Note"],
     "results.comparison": ["compare"],
-    "rotation.families": ["GeneralizedOblimin", "Oblimin", "Varimax"],
+    "rotation.families": [
+        "BiGeomin",
+        "CrawfordFerguson",
+        "GeneralizedOblimin",
+        "Geomin",
+        "Oblimin",
+        "Quartimax",
+        "Simplimax",
+        "Varimax",
+    ],
     "rotation.promax": ["Promax"],
     "rotation.table": ["named_rotation"],
+    "rotation.target": ["Target"],
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names}
 

@@ -4,14 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from efakit.arrays import Names, selected
+from efakit.arrays import Floats, Names, selected
+from efakit.correlation.checks import smoothing_note
 from efakit.correlation.estimate import Estimate
-from efakit.errors import ModelError
+from efakit.errors import ModelError, check_count
 from efakit.extraction.methods import method_named
 from efakit.extraction.solution import MIN_UNIQUENESS, Extraction, Request
 from efakit.fit.model import FactorModel, free_parameters, most_factors
-from efakit.fit.statistics import FitStatistics, normal_fit
+from efakit.fit.statistics import FitStatistics, normal_fit, residual_fit
+from efakit.linalg.dense import column_signs, smoothed, standardised
 from efakit.notes import Note, counted, listing
+from efakit.presets import preset_named
 from efakit.rotation.base import Rotation
 from efakit.rotation.families import GeneralizedOblimin
 from efakit.rotation.search import STARTS, RotatedLoadings, rotate_loadings
@@ -29,11 +32,25 @@ class Recipe:
     min_uniqueness: float = MIN_UNIQUENESS
     starts: int = STARTS
     seed: int = 0
+    preset: str | None = None
+
+    @property
+    def has_components(self) -> bool:
+        return self.method == "pca"
+
+    @property
+    def noun(self) -> str:
+        return "component" if self.has_components else "factor"
+
+    def factor_names(self) -> tuple[str, ...]:
+        return self.rotation.factor_names(self.n_factors, self.noun[0].upper())
 
 
 def extract(estimate: Estimate, recipe: Recipe) -> Extraction:
     p, k = len(estimate.matrix), recipe.n_factors
-    if k > most_factors(p):
+    if recipe.has_components:
+        check_count("n_factors", k, 1, p)
+    elif k > most_factors(p):
         remedy = (
             f"Use at most {counted(most_factors(p), 'factor')}" if p > 2 else "Use 3 items or more"
         )
@@ -41,18 +58,36 @@ def extract(estimate: Estimate, recipe: Recipe) -> Extraction:
             f"{p} items cannot determine {counted(k, 'factor')}: the model would have more "
             f"parameters than there are correlations. {remedy}."
         )
-    request = Request(estimate.matrix, k, recipe.min_uniqueness, seed=recipe.seed)
-    return method_named(recipe.method).solve(request)
+    method, matrix = method_named(recipe.method), estimate.matrix
+    if _needs_smoothing(estimate, recipe):
+        if (estimate.n_obs or np.inf) <= p:
+            raise ModelError(
+                f"Extraction by {method.label} needs more rows than items, and there are "
+                f"{estimate.n_obs:,.0f} for {p:,}. Use method='minres'."
+            )
+        matrix = smoothed(matrix)
+    tolerance = preset_named(recipe.preset).paf_tolerance
+    return method.solve(Request(matrix, k, recipe.min_uniqueness, None, recipe.seed, tolerance))
+
+
+def _needs_smoothing(estimate: Estimate, recipe: Recipe) -> bool:
+    return method_named(recipe.method).needs_inverse and estimate.log_determinant is None
 
 
 def rotate(extraction: Extraction, recipe: Recipe) -> RotatedLoadings:
     return rotate_loadings(extraction.loadings, recipe.rotation, recipe.starts, recipe.seed)
 
 
-def assess(estimate: Estimate, extraction: Extraction) -> FitStatistics:
+def assess(estimate: Estimate, extraction: Extraction, recipe: Recipe) -> FitStatistics:
     """The fit, taken before rotation since no rotation changes it."""
     p, k = extraction.loadings.shape
     implied = FactorModel(extraction.loadings, np.eye(k), extraction.uniquenesses).implied()
+    if recipe.has_components:
+        return residual_fit(estimate.matrix, implied, free_parameters(p, k), estimate.n_obs).noting(
+            "components",
+            "These are principal components, not common factors: they summarise all variance, "
+            "error included. They are no model of the correlations, so tests of fit are withheld.",
+        )
     return normal_fit(
         estimate.matrix,
         implied,
@@ -63,12 +98,14 @@ def assess(estimate: Estimate, extraction: Extraction) -> FitStatistics:
     )
 
 
-def extraction_notes(extraction: Extraction, recipe: Recipe, items: Names) -> list[Note]:
-    notes = []
+def extraction_notes(
+    estimate: Estimate, extraction: Extraction, recipe: Recipe, items: Names
+) -> list[Note]:
+    notes = [smoothing_note(estimate.matrix)] if _needs_smoothing(estimate, recipe) else []
     if bound := selected(items, extraction.at_bound):
         message = (
             f"Heywood case: the uniqueness of {listing(bound)} is held at its lower bound, "
-            f"{recipe.min_uniqueness:g}. Too many factors, too few items for one of them, or a "
+            f"{extraction.uniquenesses.min():z.4f}. Too many factors, too few items for one of them, or a "
             "small sample can cause this; read these loadings with care."
         )
         notes.append(Note("heywood", message, bound))
@@ -100,9 +137,8 @@ def rotation_notes(rotated: RotatedLoadings, recipe: Recipe, factors: Names) -> 
             "factors. For the oblimin of R and SPSS, use rotation='oblimin'."
         )
         notes.append(Note("generalized_oblimin", message))
-    scales = np.sqrt(rotated.phi.diagonal())
-    correlations = np.triu(rotated.phi / np.outer(scales, scales), 1)
-    j, m = np.unravel_index(np.abs(correlations).argmax(), correlations.shape)
+    correlations = np.triu(standardised(rotated.phi), 1)
+    j, m = divmod(int(np.abs(correlations).argmax()), len(correlations))
     if abs(correlations[j, m]) > _HIGH_FACTOR_CORRELATION:
         message = (
             f"{factors[j]} and {factors[m]} correlate at {correlations[j, m]:.2f} and can hardly "
@@ -110,3 +146,15 @@ def rotation_notes(rotated: RotatedLoadings, recipe: Recipe, factors: Names) -> 
         )
         notes.append(Note("high_factor_correlation", message))
     return notes
+
+
+def hierarchical_loadings(model: FactorModel) -> Floats:
+    """Schmid and Leiman's loadings: the general factor first, then each factor's remainder."""
+    scales = np.sqrt(model.phi.diagonal())
+    phi, loadings = standardised(model.phi), model.loadings * scales
+    if len(phi) == 2:
+        second_order = np.sqrt(abs(phi[0, 1])) * np.array([[1], [np.sign(phi[0, 1])]])
+    else:
+        second_order = method_named("minres").solve(Request(phi, 1)).loadings
+    general = loadings @ second_order
+    return np.hstack([general * column_signs(general), loadings * np.sqrt(1 - second_order.T**2)])

@@ -1,19 +1,20 @@
 """Exploratory factor analysis in one call."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from efakit import pipeline
 from efakit.api.correlating import analysable
-from efakit.arrays import numbered
+from efakit.data.matrix import Correlation
 from efakit.errors import check_choice, check_count, check_number
 from efakit.extraction.methods import METHODS
 from efakit.extraction.solution import MIN_UNIQUENESS
 from efakit.pipeline import Recipe
+from efakit.presets import Unset, preset_named, unless_unset
 from efakit.results.exploratory import ExploratoryResult
 from efakit.rotation.base import Rotation
 from efakit.rotation.search import STARTS
-from efakit.rotation.table import as_rotation
 from efakit.threads import serial_blas
 
 
@@ -22,12 +23,13 @@ def efa(
     data: Any,
     n_factors: int | None = None,
     *,
-    method: str = "minres",
-    rotation: str | Rotation | None = "oblimin",
-    correlation: str = "auto",
-    missing: str = "pairwise",
+    method: str = Unset("minres"),
+    rotation: str | Rotation | None = Unset("oblimin"),
+    correlation: str = Unset("auto"),
+    missing: str = Unset("pairwise"),
     items: Sequence[str] | None = None,
     n_obs: float | None = None,
+    preset: str | None = None,
     seed: int = 0,
     starts: int = STARTS,
     min_uniqueness: float = MIN_UNIQUENESS,
@@ -39,8 +41,7 @@ def efa(
     data : path, table, array or Correlation
         Rows of answers, or a correlation or covariance matrix.
     n_factors : int
-    method : str
-        The extraction method.
+    method : {"minres", "minres_columns", "ml", "paf", "gls", "pca"}
     rotation : str, Rotation or None
         A name, or an object such as ``Promax(power=3)``.
     correlation, missing : str
@@ -49,6 +50,8 @@ def efa(
         The columns to analyse.
     n_obs : int, optional
         The sample size of a matrix.
+    preset : {"spss", "psych", "lavaan"}, optional
+        Take that program's conventions for whatever is left unset.
     seed : int
         Seeds every random start.
     starts : int
@@ -56,20 +59,30 @@ def efa(
     min_uniqueness : float
         No communality exceeds 1 − `min_uniqueness`.
     """
+    conventions = preset_named(preset)
     recipe = Recipe(
         n_factors=check_count("n_factors", n_factors, 1),
-        method=check_choice("method", method, METHODS),
-        rotation=as_rotation(rotation),
+        method=check_choice("method", unless_unset(method, conventions.method), METHODS),
+        rotation=conventions.resolve(unless_unset(rotation, conventions.rotation)),
+        preset=preset,
         min_uniqueness=check_number("min_uniqueness", min_uniqueness, 0, 0.99),
         starts=check_count("starts", starts, 0),
         seed=check_count("seed", seed, 0),
     )
+    correlation, missing = (
+        unless_unset(correlation, conventions.correlation),
+        unless_unset(missing, conventions.missing),
+    )
     sample = analysable(data, correlation, missing, items, n_obs)
+    return explore(sample, replace(recipe, rotation=recipe.rotation.for_items(sample.items)))
+
+
+def explore(sample: Correlation, recipe: Recipe) -> ExploratoryResult:
     extraction = pipeline.extract(sample.estimate, recipe)
     return ExploratoryResult(
         correlation=sample,
-        factors=numbered("F", recipe.n_factors),
-        statistics=pipeline.assess(sample.estimate, extraction),
+        factors=recipe.factor_names(),
+        statistics=pipeline.assess(sample.estimate, extraction, recipe),
         recipe=recipe,
         extraction=extraction,
         rotated=pipeline.rotate(extraction, recipe),

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from efakit.arrays import Floats, contiguous
+from efakit.arrays import Floats, contiguous, numbered
 from efakit.correlation.checks import check_correlations
 from efakit.data.matrix import Correlation, as_numbers
 from efakit.errors import DataError, check_choice, check_count, check_number
@@ -15,8 +15,9 @@ from efakit.extraction.solution import MIN_UNIQUENESS, Extraction, Request
 from efakit.extraction.starts import random_start
 from efakit.fit.model import FactorModel, free_parameters
 from efakit.fit.statistics import normal_fit
+from efakit.notes import listing
 from efakit.results.fit import Fit
-from efakit.rotation.base import Rotation
+from efakit.rotation.base import Rotation, unit_rows
 from efakit.rotation.search import STARTS, RotatedLoadings, rotate_loadings
 from efakit.rotation.table import as_rotation
 from efakit.threads import serial_blas
@@ -72,7 +73,34 @@ def rotate(
     seed : int
     """
     starts, seed = check_count("starts", starts, 0), check_count("seed", seed, 0)
-    return rotate_loadings(_finite(L, "L"), as_rotation(rotation), starts, seed)
+    chosen = as_rotation(rotation)
+    if isinstance(L, pd.DataFrame):
+        chosen = chosen.for_items([str(item) for item in L.index])
+    return rotate_loadings(_finite(L, "L"), chosen, starts, seed)
+
+
+def congruence(first: Any, second: Any) -> pd.DataFrame:
+    """Tucker's congruence, the cosine between each factor of one solution and each of another.
+
+    Parameters
+    ----------
+    first, second : result, DataFrame or array of loadings
+        If both are labelled, items are matched by name.
+    """
+    tables = [getattr(solution, "loadings", solution) for solution in (first, second)]
+    if all(isinstance(table, pd.DataFrame) for table in tables):
+        if unshared := set(tables[0].index) ^ set(tables[1].index):
+            raise DataError(
+                f"Only one solution has {listing(sorted(map(str, unshared)))}. Compare them on the same items."
+            )
+        tables[1] = tables[1].loc[tables[0].index]
+    left = _finite(tables[0], "first")
+    right = _finite(tables[1], "second", (len(left), None))
+    rows, columns = (
+        getattr(table, "columns", numbered("F", values.shape[1]))
+        for table, values in zip(tables, (left, right), strict=True)
+    )
+    return pd.DataFrame(unit_rows(left.T) @ unit_rows(right.T).T, list(rows), list(columns))
 
 
 @serial_blas

@@ -1,16 +1,14 @@
 """The subcommands. Heavy imports wait until one runs, so that --help is quick."""
 
-import json as json_module
 import shutil
+from json import dumps
+from pathlib import Path
 from typing import Annotated, Any
 
 from cyclopts import App, Parameter
 
 import efakit as ek
-from efakit.correlation.estimate import CORRELATIONS, MISSING_RULES
-from efakit.data.examples import EXAMPLES
-from efakit.extraction.methods import METHODS
-from efakit.rotation.table import ROTATIONS
+from efakit.cli.options import File, Input, Json, Model, Seed
 
 app = App(
     name="efakit",
@@ -20,40 +18,65 @@ app = App(
 )
 
 
-def _choices(what: str, names: Any) -> Parameter:
-    return Parameter(help=f"{what}: {', '.join(names)}.")
-
-
 @app.command
 def fit(
-    file: Annotated[
-        str, _choices("A data file, or an example", (f"example:{n}" for n in EXAMPLES))
-    ],
+    file: File,
     /,
     *,
     n_factors: Annotated[int, Parameter(alias="-k", help="The number of factors.")],
-    method: Annotated[str, _choices("Extraction", METHODS)] = "minres",
-    rotation: Annotated[str, _choices("Rotation", ROTATIONS)] = "oblimin",
-    correlation: Annotated[str, _choices("Correlations", CORRELATIONS)] = "auto",
-    missing: Annotated[str, _choices("Missing answers", MISSING_RULES)] = "pairwise",
-    n_obs: Annotated[int | None, Parameter(help="The sample size of a matrix.")] = None,
-    seed: Annotated[int, Parameter(help="Seeds every random start.")] = 0,
-    json: Annotated[bool, Parameter(help="Print one JSON object.")] = False,
+    split: Annotated[
+        bool, Parameter(help="Explore on a random half of the rows, and confirm on the other.")
+    ] = False,
+    seed: Seed = 0,
+    json: Json = False,
+    data: Input = Input(),
+    model: Model = Model(),
 ) -> None:
     """Run an exploratory factor analysis."""
-    data = ek.example(file.removeprefix("example:")) if file.startswith("example:") else file
-    result = ek.efa(
-        data,
-        n_factors,
-        method=method,
-        rotation=rotation,
-        correlation=correlation,
-        missing=missing,
-        n_obs=n_obs,
-        seed=seed,
+    rows = data.read(file)
+    rows, held_out = ek.split(rows, seed) if split else (rows, None)
+    result = ek.efa(rows, n_factors, seed=seed, **data.arguments(), **model.arguments())
+    _show(result, json, **({"confirmation": result.confirm(held_out)} if split else {}))
+
+
+@app.command
+def cfa(
+    file: File,
+    /,
+    model: Annotated[
+        str,
+        Parameter(
+            alias="-m", help="The model in lavaan's =~ and ~~ syntax, or a file that holds it."
+        ),
+    ],
+    *,
+    orthogonal: Annotated[bool, Parameter(help="Fix the factor correlations at zero.")] = False,
+    compare: Annotated[
+        bool, Parameter(help="Also test orthogonal against oblique factors.")
+    ] = False,
+    json: Json = False,
+    data: Input = Input(),
+) -> None:
+    """Fit a constrained (confirmatory) factor model."""
+    if "~" not in model.lstrip("~"):
+        try:
+            model = Path(model).expanduser().read_text("utf-8-sig")
+        except (OSError, ValueError) as error:
+            raise ek.ModelError(
+                f"The model is neither syntax such as 'F =~ x1 + x2 + x3' nor a readable file: {error}"
+            ) from None
+    result = ek.cfa(data.read(file), model, orthogonal, **data.arguments())
+    others = (
+        {"comparison": ek.compare(result, ek.cfa(result.correlation, model, not orthogonal))}
+        if compare
+        else {}
     )
-    print(
-        json_module.dumps(result.to_dict())
-        if json
-        else result.summary(shutil.get_terminal_size().columns)
-    )
+    _show(result, json, **others)
+
+
+def _show(result: Any, json: bool, **others: Any) -> None:
+    if json:
+        print(dumps(result.to_dict() | {name: other.to_dict() for name, other in others.items()}))
+    else:
+        width = shutil.get_terminal_size().columns
+        print("\n\n\n".join(each.summary(width) for each in (result, *others.values())))

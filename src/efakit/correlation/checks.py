@@ -5,8 +5,8 @@ import numpy as np
 from efakit.arrays import Floats, Names, selected
 from efakit.errors import DataError
 from efakit.jit import kernel
-from efakit.linalg.dense import SINGULAR
-from efakit.notes import listing
+from efakit.linalg.dense import SINGULAR, smoothed
+from efakit.notes import Note, listing
 
 # Entries that differ by less than this differ by rounding alone.
 _ROUNDING = 1e-6
@@ -77,4 +77,13 @@ def dependency_error(items: Names) -> DataError:
         f"The correlation matrix is singular: {shown} are linearly dependent, as when an item is "
         f"copied or a total score stands among its items. Leave out the copy or the total "
         f"(perhaps {items[-1]})."
+    )
+
+
+def smoothing_note(matrix: Floats) -> Note:
+    """The disclosure for a method that had to run on `smoothed(matrix)`."""
+    return Note(
+        "smoothed",
+        "This method needs a positive definite matrix, so the correlations were smoothed by "
+        f"raising their small eigenvalues. The largest change is {np.abs(smoothed(matrix) - matrix).max():.3f}.",
     )

@@ -1,11 +1,11 @@
 """Rows of answers, ready to analyse."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
-from efakit.arrays import Floats
+from efakit.arrays import Floats, Ints
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,3 +35,7 @@ class Dataset:
     items: tuple[str, ...]
     index: pd.Index
     source: Source
+
+    def rows(self, chosen: Ints) -> "Dataset":
+        source = replace(self.source, rows_read=len(chosen))
+        return replace(self, values=self.values[chosen], index=self.index[chosen], source=source)

@@ -88,6 +88,19 @@ class Correlation:
             return self
         return self.assemble(_sized(self.estimate, n_obs), self.items, self.source, self.dataset)
 
+    def subset(self, columns: list[int]) -> "Correlation":
+        estimate = self.estimate
+        means, deviations = (
+            None if v is None else v[columns] for v in (estimate.means, estimate.deviations)
+        )
+        estimate = replace(
+            estimate,
+            matrix=estimate.matrix[np.ix_(columns, columns)],
+            means=means,
+            deviations=deviations,
+        )
+        return self.assemble(estimate, tuple(self.items[i] for i in columns), self.source)
+
     def record(self) -> dict[str, Any]:
         """What was read and how it was correlated, as plain values."""
         return {

@@ -16,7 +16,12 @@ from efakit.errors import DataError, check_choice
 def read(data: Any, *, items: Sequence[str] | None = None) -> Dataset | Correlation:
     """Read rows of answers or a matrix."""
     if isinstance(data, Dataset | Correlation):
-        return data
+        if items is None or tuple(items) == data.items:
+            return data
+        columns = [data.items.index(check_choice("item", item, data.items)) for item in items]
+        if isinstance(data, Correlation):
+            return data.subset(columns)
+        return replace(data, values=data.values[:, columns], items=tuple(items))
     name = None
     if isinstance(data, str | PathLike):
         name = fspath(data)

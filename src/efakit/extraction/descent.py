@@ -40,8 +40,8 @@ def descend(
 ) -> tuple[int, bool]:
     """Sweep until no entry of `state` moves by `tolerance`, or `history` is full.
 
-    `sweep` returns by how much it lowered the objective. Returns the number of sweeps made
-    and whether they converged.
+    `sweep` returns by how much it lowered the objective, or NaN if it does not know. Returns the
+    number of sweeps made and whether they converged.
     """
     proposal = np.empty(state.shape)
     point, proposed = state.reshape(state.size), proposal.reshape(state.size)
@@ -53,7 +53,8 @@ def descend(
     last_move, stretch = np.inf, 1.0
     for count in range(history.size):
         assign(step, point)
-        value -= sweep(matrix, blocks, state, floor)
+        fall = sweep(matrix, blocks, state, floor)
+        value = measure(matrix, blocks, state, floor) if np.isnan(fall) else value - fall
         move = 0.0
         for i in range(size):
             step[i] = point[i] - step[i]
@@ -78,6 +79,9 @@ def descend(
         assign(proposed, point)
         _mix(proposed, step, point_changes, step_changes, overlaps, used)
         reached = measure(matrix, blocks, proposal, floor)
+        # Close to the minimum, a good proposal's gain is lost in the objective's last digits.
+        if value < reached <= value + 3e-14 * abs(value):
+            reached = value
         if not reached <= value:
             # Mixing heads for any stationary point. Near a saddle, keep going downhill instead.
             assign(proposed, point)

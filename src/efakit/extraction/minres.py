@@ -5,21 +5,20 @@ import numpy as np
 from efakit.arrays import Floats
 from efakit.extraction.minres_columns import sweep_columns
 from efakit.extraction.minres_rows import measure_residuals, sweep_rows
-from efakit.extraction.search import Problem
+from efakit.extraction.search import Problem, restart
 from efakit.extraction.solution import (
     Extraction,
     Request,
     principal_axes,
     row_squares,
-    touches_bound,
 )
-from efakit.extraction.starts import principal_start, random_start
+from efakit.extraction.starts import random_start
 
 
-def minres(request: Request) -> Extraction:
-    """Harman and Jones' method: one row at a time."""
+def minres(request: Request, first: Floats | None = None) -> Extraction:
+    """Harman and Jones' method: one row at a time. `first` replaces the usual first start."""
     problem = Problem(sweep_rows, measure_residuals, request.correlations, request.min_uniqueness)
-    return _solve(problem, request)
+    return _solve(problem, request, first)
 
 
 def minres_columns(request: Request) -> Extraction:
@@ -27,28 +26,22 @@ def minres_columns(request: Request) -> Extraction:
     problem = Problem(
         sweep_columns, measure_residuals, request.correlations, request.min_uniqueness
     )
-    return _solve(problem, request)
+    return _solve(problem, request, None)
 
 
-def _solve(problem: Problem, request: Request) -> Extraction:
-    if request.start is not None:
-        run = problem.descend(request.start)
-    else:
-        run = problem.descend(principal_start(request.correlations, request.n_factors))
-        if run.is_hard(1 - row_squares(run.state), problem.floor):
-            shape = run.state.shape
-            run = problem.restart(run, lambda random: random_start(random, shape), request.seed)
-    loadings = principal_axes(run.state)
-    uniquenesses = 1 - row_squares(loadings)
-    at_bound = touches_bound(uniquenesses, problem.floor)
-    if at_bound.any():
-        loadings = _inside_bound(loadings, problem.floor)
-        uniquenesses = 1 - row_squares(loadings)
-    # The history is kept by subtraction, so an exact fit can end a rounding error below zero.
-    history = np.maximum(run.history, 0.0)
-    return Extraction(
-        loadings, uniquenesses, float(history[-1]), history, run.converged, at_bound, run.starts
-    )
+def _solve(problem: Problem, request: Request, first: Floats | None) -> Extraction:
+    run = problem.descend(request.first_loadings() if first is None else first)
+    if request.start is None and run.is_hard(1 - row_squares(run.state), problem.floor):
+        shape = run.state.shape
+        run = restart(
+            run,
+            problem.descend,
+            lambda random: random_start(random, shape),
+            request.seed,
+            problem.matrix.size * request.n_factors,
+        )
+    loadings = _inside_bound(principal_axes(run.state), problem.floor)
+    return run.extraction(loadings, 1 - row_squares(loadings), problem.floor)
 
 
 def _inside_bound(loadings: Floats, floor: float) -> Floats:

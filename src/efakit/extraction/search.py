@@ -7,7 +7,7 @@ import numpy as np
 
 from efakit.arrays import Floats
 from efakit.extraction.descent import descend
-from efakit.extraction.solution import touches_bound
+from efakit.extraction.solution import Extraction, touches_bound
 from efakit.jit import Kernel
 from efakit.threads import thread_map
 
@@ -35,14 +35,30 @@ class Run:
     def objective(self) -> float:
         return float(self.history[-1])
 
-    def is_hard(self, uniquenesses: Floats, floor: float) -> bool:
+    def is_hard(self, uniquenesses: Floats, floor: float, rugged: bool = False) -> bool:
         """Whether other minima are likely: the run touched the bound, or the surface is flat.
 
-        In 1,700 subsets of real scales, no first run under 14 sweeps missed the minimum, and
-        those under 24 that did had few items.
+        The limits come from thousands of subsets of real scales, in which quicker runs all but
+        never missed the minimum. ML and GLS are `rugged`: with few items, even a quick run can
+        miss a minimum on the bound.
         """
-        easy_sweeps = min(12 + len(self.state) // 15, 24)
+        p = len(self.state)
+        easy_sweeps = min(12 + p // 15, 24)
+        if rugged and p <= 80:
+            easy_sweeps = 12 if p > 20 else 0
         return len(self.history) > easy_sweeps or bool(touches_bound(uniquenesses, floor).any())
+
+    def extraction(self, loadings: Floats, uniquenesses: Floats, floor: float) -> Extraction:
+        at_bound = touches_bound(uniquenesses, floor)
+        return Extraction(
+            loadings,
+            uniquenesses,
+            self.objective,
+            self.history,
+            self.converged,
+            at_bound,
+            self.starts,
+        )
 
 
 @dataclass(frozen=True)
@@ -54,6 +70,7 @@ class Problem:
     matrix: Floats
     floor: float
     blocks: Floats = field(default_factory=lambda: np.empty((0, 0)))
+    offset: float = 0.0  # what the kernels' objective exceeds the method's by
 
     def descend(self, start: Floats, tolerance: float = TOLERANCE) -> Run:
         state, history = np.array(start, order="C"), np.empty(_MOST_SWEEPS)
@@ -61,29 +78,36 @@ class Problem:
         sweeps, converged = descend(
             *kernels, self.matrix, self.blocks, state, self.floor, tolerance, history
         )
-        return Run(state, history[:sweeps].copy(), converged)
+        # The history is kept by subtraction, so an exact fit can end a rounding error below zero.
+        return Run(state, np.maximum(history[:sweeps] - self.offset, 0.0), converged)
 
-    def restart(self, first: Run, draw: Callable[[np.random.Generator], Floats], seed: int) -> Run:
-        """The lowest minimum among `first` and descents from random starts."""
-        affordable = int(_RESTART_BUDGET / (self.matrix.size * first.state.shape[1]))
-        most = max(2, min(affordable, _ROUND * _MOST_ROUNDS))
-        random = np.random.default_rng(seed)
-        best, values = first, [first.objective]
-        while len(values) <= most:
-            starts = [draw(random) for _ in range(min(_ROUND, most + 1 - len(values)))]
-            for run in thread_map(lambda start: self.descend(start, _SURVEY_TOLERANCE), starts):
-                values.append(run.objective)
-                if run.objective < best.objective - _margin(best.objective):
-                    best = run
-            minima = 1 + np.count_nonzero(np.diff(np.sort(values)) > 1e3 * _margin(best.objective))
-            if len(values) >= _STARTS_PER_MINIMUM * minima:
-                break
-        if best is not first:
-            polished = self.descend(best.state)
-            # Join the two histories at one value, so that rounding cannot show as a rise.
-            lead = best.history + max(0.0, polished.history[0] - best.objective)
-            best = replace(polished, history=np.concatenate([lead, polished.history]))
-        return replace(best, starts=len(values))
+
+def restart(
+    first: Run,
+    descend_from: Callable[[Floats, float], Run],
+    draw: Callable[[np.random.Generator], Floats],
+    seed: int,
+    sweep_cost: float,
+) -> Run:
+    """The lowest minimum among `first` and descents from random starts."""
+    most = max(2, min(int(_RESTART_BUDGET / sweep_cost), _ROUND * _MOST_ROUNDS))
+    random = np.random.default_rng(seed)
+    best, values = first, [first.objective]
+    while len(values) <= most:
+        starts = [draw(random) for _ in range(min(_ROUND, most + 1 - len(values)))]
+        for run in thread_map(lambda start: descend_from(start, _SURVEY_TOLERANCE), starts):
+            values.append(run.objective)
+            if run.objective < best.objective - _margin(best.objective):
+                best = run
+        minima = 1 + np.count_nonzero(np.diff(np.sort(values)) > 1e3 * _margin(best.objective))
+        if len(values) >= _STARTS_PER_MINIMUM * minima:
+            break
+    if best is not first:
+        polished = descend_from(best.state, TOLERANCE)
+        # Join the two histories at one value, so that rounding cannot show as a rise.
+        lead = best.history + max(0.0, polished.history[0] - best.objective)
+        best = replace(polished, history=np.concatenate([lead, polished.history]))
+    return replace(best, starts=len(values))
 
 
 def _margin(objective: float) -> float:

@@ -5,9 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from efakit.arrays import Bools, Floats
-from efakit.linalg.dense import column_signs
+from efakit.errors import DataError
+from efakit.extraction.starts import principal_start
+from efakit.linalg.dense import column_signs, log_determinant
 
 MIN_UNIQUENESS = 0.005
+# ML and GLS divide by the uniquenesses, and lose their digits below this.
+LEAST_DIVISOR = 1e-4
 
 
 @dataclass(frozen=True)
@@ -19,6 +23,21 @@ class Request:
     min_uniqueness: float = MIN_UNIQUENESS
     start: Floats | None = None
     seed: int = 0
+    paf_tolerance: float | None = None
+
+    def first_loadings(self) -> Floats:
+        if self.start is not None:
+            return self.start
+        return principal_start(self.correlations, self.n_factors)
+
+    def log_determinant(self) -> float:
+        """ln|R|, for the methods that cannot do without it."""
+        if (value := log_determinant(self.correlations)) is None:
+            raise DataError(
+                "ML and GLS need a positive definite correlation matrix, and this one is not. "
+                "Use method='minres', which does not."
+            )
+        return value
 
 
 @dataclass(frozen=True)
@@ -28,7 +47,8 @@ class Extraction:
     Attributes
     ----------
     loadings : ndarray of shape (p, k)
-        Orthogonal columns in descending order of size, with positive sums.
+        Columns in descending order of size, with positive sums. They are orthogonal, or for ML
+        and GLS orthogonal under the weights 1/ψ.
     uniquenesses : ndarray of shape (p,)
     objective : float
         The method's objective at the solution.
@@ -50,9 +70,12 @@ class Extraction:
     starts: int = 1
 
 
-def principal_axes(loadings: Floats) -> Floats:
-    """Turn loadings so that their columns are orthogonal, largest first, with positive sums."""
-    turned: Floats = loadings @ np.linalg.eigh(loadings.T @ loadings)[1][:, ::-1]
+def principal_axes(loadings: Floats, uniquenesses: Floats | None = None) -> Floats:
+    """Turn loadings so that Λ′Λ, or else Λ′Ψ⁻¹Λ, is diagonal; largest first, with positive sums."""
+    weights = loadings if uniquenesses is None else loadings / uniquenesses[:, None]
+    turned: Floats = loadings @ np.linalg.eigh(loadings.T @ weights)[1][:, ::-1]
+    if uniquenesses is not None:
+        turned = turned[:, np.argsort(-row_squares(turned.T), kind="stable")]
     return turned * column_signs(turned)
 
 

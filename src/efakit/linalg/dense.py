@@ -54,3 +54,22 @@ def symmetric_power(matrix: Floats, power: float) -> Floats:
 def column_signs(loadings: Floats) -> Floats:
     """±1 for each column, to make its sum positive."""
     return np.where(loadings.sum(axis=0) < 0, -1.0, 1.0)
+
+
+def smoothed(matrix: Floats, least: float = 1e-4) -> Floats:
+    """A positive definite correlation matrix, by raising small eigenvalues and rescaling."""
+    values, vectors = np.linalg.eigh(matrix)
+    return standardised((vectors * np.maximum(values, least)) @ vectors.T)
+
+
+def standardised(covariances: Floats) -> Floats:
+    """Covariances, or a stack of them, as correlations."""
+    scales = np.sqrt(np.diagonal(covariances, axis1=-2, axis2=-1))
+    correlations: Floats = covariances / (scales[..., :, None] * scales[..., None, :])
+    return correlations
+
+
+def squared_multiple_correlations(matrix: Floats) -> Floats:
+    """Each item's R² on the others, for a positive definite matrix or a stack of them."""
+    shares: Floats = 1 - 1 / np.diagonal(np.linalg.inv(matrix), axis1=-2, axis2=-1)
+    return shares

@@ -3,11 +3,25 @@
 from efakit.report.model import Cell, Section, Table
 from efakit.report.numbers import bounded, decimal, probability
 from efakit.results.comparison import Comparison
+from efakit.results.constrained import ConstrainedResult
 from efakit.results.fit import Fit
 
 
-def fit_section(fit: Fit) -> Section:
-    return Section("Fit", [_statistics(fit), _largest_residuals(fit)])
+def fit_section(fit: Fit, *more: Table) -> Section:
+    return Section("Fit", [_statistics(fit), _largest_residuals(fit), *more])
+
+
+def modification_tables(result: ConstrainedResult) -> list[Table]:
+    if not result.has_modification_indices:
+        return []
+    rows = [
+        [Cell(f"{left} {operator} {right}"), decimal(index), decimal(change, 3)]
+        for left, operator, right, index, change in result.modification_indices().head().to_numpy()
+    ]
+    note = "The fall in χ² expected if one fixed parameter were freed, and the change in that parameter."
+    return [
+        Table("Largest modification indices", ["Parameter", "Index", "Expected change"], rows, note)
+    ] * bool(rows)
 
 
 def comparison_table(comparison: Comparison) -> Table:

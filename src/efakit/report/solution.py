@@ -3,11 +3,11 @@
 import numpy as np
 
 from efakit.arrays import Floats, Ints
+from efakit.fit.model import SALIENT
 from efakit.report.model import Block, Cell, Section, Table
-from efakit.report.numbers import bounded, decimal, percent
+from efakit.report.numbers import bounded, decimal, percent, probability
 from efakit.results.base import Result
-
-SALIENT = 0.3
+from efakit.results.constrained import ConstrainedResult
 
 
 def item_order(loadings: Floats) -> Ints:
@@ -24,16 +24,25 @@ def solution_section(result: Result) -> Section:
     blocks: list[Block] = [_pattern(result)]
     if is_oblique(result):
         blocks += [_factor_correlations(result), _structure(result)]
-    return Section("Solution", [*blocks, _variance(result)])
+    blocks.append(_variance(result))
+    if isinstance(result, ConstrainedResult):
+        blocks.append(_parameters(result))
+    return Section("Solution", blocks)
 
 
 def _pattern(result: Result) -> Table:
     model = result.model
     communalities = model.communalities()
+    # A loading that the model fixes at zero is left blank.
+    shown = (
+        np.where(model.loadings == 0, np.nan, model.loadings)
+        if isinstance(result, ConstrainedResult)
+        else model.loadings
+    )
     rows = [
         [
             Cell(result.items[i]),
-            *(bounded(loading, salient=abs(loading) >= SALIENT) for loading in model.loadings[i]),
+            *(bounded(loading, salient=abs(loading) >= SALIENT) for loading in shown[i]),
             bounded(communalities[i]),
             bounded(model.uniquenesses[i]),
         ]
@@ -53,7 +62,11 @@ def _factor_correlations(result: Result) -> Table:
         [Cell(factor), *(bounded(phi[j, m] if m <= j else None) for m in range(len(phi)))]
         for j, factor in enumerate(result.factors)
     ]
-    return Table("Factor correlations", ["Factor", *result.factors], rows)
+    return Table(
+        f"{result.noun.capitalize()} correlations",
+        [result.noun.capitalize(), *result.factors],
+        rows,
+    )
 
 
 def _structure(result: Result) -> Table:
@@ -62,25 +75,50 @@ def _structure(result: Result) -> Table:
         [Cell(result.items[i]), *map(bounded, structure[i])]
         for i in item_order(result.model.loadings)
     ]
-    note = "Correlations of the items with the factors."
+    note = f"Correlations of the items with the {result.noun}s."
     return Table("Structure coefficients", ["Item", *result.factors], rows, note)
 
 
 def _variance(result: Result) -> Table:
+    variance = result.variance
+    stages = {"variance": "Variance"}
+    note = "Shares are of the items' total variance."
+    if "initial" in variance:
+        stages = {"initial": "Initial", "extracted": "Extracted", "variance": "Rotated"}
+        note = (
+            "Initial = eigenvalue of the correlation matrix; extracted = before rotation. "
+            "Shares are of the items' total variance, after rotation."
+        )
     rows = [
         [
             Cell(str(factor)),
-            decimal(row["initial"]),
-            decimal(row["extracted"]),
-            decimal(row["variance"]),
+            *(decimal(row[stage]) for stage in stages),
             percent(row["proportion"]),
             percent(row["cumulative"]),
         ]
-        for factor, row in result.variance.iterrows()
+        for factor, row in variance.iterrows()
     ]
-    header = ["Factor", "Initial", "Extracted", "Rotated", "Share", "Cumulative"]
-    note = (
-        "Initial = eigenvalue of the correlation matrix; extracted = before rotation. "
-        "Shares are of the items' total variance, after rotation."
+    return Table(
+        "Variance explained",
+        [result.noun.capitalize(), *stages.values(), "Share", "Cumulative"],
+        rows,
+        note,
     )
-    return Table("Variance explained", header, rows, note)
+
+
+def _parameters(result: ConstrainedResult) -> Table:
+    rows = [
+        [
+            Cell(f"{row['lhs']} {row['op']} {row['rhs']}"),
+            decimal(row["estimate"], 3),
+            decimal(row["se"], 3),
+            decimal(row["z"]),
+            probability(row["p_value"]),
+            bounded(row["standardized"], 3),
+            bounded(row["standardized_se"], 3),
+        ]
+        for row in result.parameters.to_dict("records")
+    ]
+    header = ["Parameter", "Estimate", "SE", "z", "p", "Std.", "SE (std.)"]
+    note = "=~ is a loading and ~~ a variance or covariance. Std. = fully standardised. Fixed parameters have no SE."
+    return Table("Parameter estimates", header, rows, note)

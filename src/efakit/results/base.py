@@ -34,6 +34,20 @@ class Result(Printable, ABC):
     def label(self) -> str:
         """A short name for this solution, in a comparison."""
 
+    @property
+    def noun(self) -> str:
+        """What the columns of the loadings are called."""
+        return "factor"
+
+    @property
+    def fitted(self) -> FactorModel:
+        """The solution on the scale of the observed correlations."""
+        return self.model
+
+    @abstractmethod
+    def misfit_to(self, matrix: Floats) -> float:
+        """The largest residual when this kind of model is fitted to another matrix."""
+
     @abstractmethod
     def _own_notes(self) -> list[Note]: ...
 
@@ -90,7 +104,7 @@ class Result(Printable, ABC):
     def fit(self) -> Fit:
         """The implied matrix, the residuals, the tests and the indices."""
         observed = self.correlation.estimate.matrix
-        return Fit(**vars(self.statistics), items=self.items, observed=observed, model=self.model)
+        return Fit(**vars(self.statistics), items=self.items, observed=observed, model=self.fitted)
 
     @property
     def notes(self) -> tuple[Note, ...]:

@@ -1,15 +1,20 @@
 """Comparison of solutions on the same data."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from efakit.errors import DataError, OptionError
+from efakit.fit.statistics import Test, p_value
 from efakit.notes import Note
 from efakit.results.base import Result
+from efakit.results.constrained import ConstrainedResult
+from efakit.results.exploratory import ExploratoryResult
 from efakit.results.printable import Printable
+from efakit.threads import serial_blas
 
 _COLUMNS = ["chi_square", "df", "p_value", "rmsea", "cfi", "tli", "srmr", "aic", "bic"]
 
@@ -43,12 +48,42 @@ class Comparison(Printable):
             labels = [f"{number}: {label}" for number, label in enumerate(labels, 1)]
         return pd.DataFrame([result.fit.to_dict() for result in self.results], labels)[_COLUMNS]
 
+    def to_dict(self) -> dict[str, Any]:
+        """The comparison as plain lists and numbers."""
+        return {
+            "models": [{"label": result.label, **result.to_dict()} for result in self.results],
+            "same_fit": self.same_fit,
+            "chi_square_difference": self.chi_square_difference,
+            "df_difference": self.df_difference,
+            "p_value": self.p_value,
+            "notes": [asdict(note) for note in self.notes],
+        }
 
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Confirmation(Comparison):
+    """What `confirm` returns: the comparison of one pattern under both geometries.
+
+    Attributes
+    ----------
+    model : dict
+        Each factor's items, as `cfa` takes them.
+    oblique, orthogonal : ConstrainedResult or None
+        None for a model that is not identified; a note then says so.
+    """
+
+    model: dict[str, list[str]]
+    oblique: ConstrainedResult | None
+    orthogonal: ConstrainedResult | None
+
+
+@serial_blas
 def compare(*results: Result) -> Comparison:
     """Compare the fit of two or more results on the same data.
 
     Fit depends on the implied matrix alone, so rotations of one solution have the same fit, and
-    no test is offered between them.
+    no test is offered between them. Two models fitted by maximum likelihood get the
+    likelihood-ratio test if one is nested in the other. Otherwise compare AIC and BIC.
     """
     if len(results) < 2 or not all(isinstance(result, Result) for result in results):
         raise OptionError("compare takes two or more results of efa or cfa.")
@@ -58,13 +93,66 @@ def compare(*results: Result) -> Comparison:
     items = list(first.items)
     implied = [result.fit.implied.loc[items, items].to_numpy() for result in results]
     same_fit = all(np.allclose(a, b, rtol=0, atol=1e-6) for a, b in combinations(implied, 2))
-    message = (
-        "These solutions imply the same matrix, so they fit equally well and there is nothing to "
-        "test. Choose between rotations by how well they can be interpreted."
+    comparison = Comparison(results=results, same_fit=same_fit)
+    if same_fit and len({result.statistics.df for result in results}) == 1:
+        return _noting(
+            comparison,
+            "same_fit",
+            "These solutions imply the same matrix, so they fit equally well and there is nothing "
+            "to test. Choose between them by how well they can be interpreted.",
+        )
+    if len(results) > 2:
+        return _noting(comparison, "no_test", "For a test of nested models, compare two at a time.")
+    return _with_test(comparison)
+
+
+def _with_test(comparison: Comparison) -> Comparison:
+    wider, narrower = sorted(comparison.results, key=lambda result: result.statistics.df)
+    high, low = narrower.statistics, wider.statistics
+    if high.chi_square is None or low.chi_square is None:
+        return _noting(
+            comparison, "no_test", "No test is given, because a model has no chi-square."
+        )
+    if not _is_nested(narrower, wider):
+        return _noting(
+            comparison,
+            "not_nested",
+            "Neither model is a special case of the other, so there is no likelihood-ratio test. The lower AIC or BIC marks the preferred model.",
+        )
+    if any(
+        isinstance(result, ExploratoryResult) and result.recipe.method != "ml"
+        for result in comparison.results
+    ):
+        return _noting(
+            comparison,
+            "no_test",
+            "The models are nested, but a likelihood-ratio test needs both at their maximum. Refit with method='ml'.",
+        )
+    test = Test(max(0.0, high.chi_square - low.chi_square), high.df - low.df)
+    comparison = replace(
+        comparison,
+        chi_square_difference=test.chi_square,
+        df_difference=test.df,
+        p_value=p_value(test),
     )
-    return Comparison(
-        results=results, same_fit=same_fit, notes=(Note("same_fit", message),) * same_fit
+    if narrower.n_factors == wider.n_factors:
+        return comparison
+    return _noting(
+        comparison,
+        "boundary_test",
+        "With fewer factors, the simpler model lies on the edge of the other, so this p-value is only approximate.",
     )
+
+
+def _is_nested(narrower: Result, wider: Result) -> bool:
+    """Bentler and Satorra's check: the wider model reproduces what the narrower one implies."""
+    items = list(wider.items)
+    implied = narrower.fit.implied.loc[items, items].to_numpy()
+    return narrower.statistics.df > wider.statistics.df and wider.misfit_to(implied) < 1e-5
+
+
+def _noting(comparison: Comparison, code: str, message: str) -> Comparison:
+    return replace(comparison, notes=(*comparison.notes, Note(code, message)))
 
 
 def _check_same_data(first: Result, other: Result) -> None:
@@ -77,9 +165,16 @@ def _check_same_data(first: Result, other: Result) -> None:
         first.correlation.matrix, other.correlation.matrix.loc[items, items], rtol=0, atol=1e-7
     ):
         difference = "their correlations differ"
+    elif not np.isclose(_log_scale(first), _log_scale(other)):
+        difference = "their items are on different scales"
     else:
         return
     raise DataError(
         f"These results come from different data ({difference}), so their fit cannot be "
         "compared. Fit each model to the same rows and items, with the same correlations."
     )
+
+
+def _log_scale(result: Result) -> float:
+    deviations = result.correlation.estimate.deviations
+    return 0.0 if deviations is None else float(np.log(deviations).sum())

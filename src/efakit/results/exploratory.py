@@ -1,22 +1,28 @@
 """The result of an exploratory analysis."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from efakit import pipeline
-from efakit.arrays import numbered
-from efakit.extraction.solution import Extraction
-from efakit.fit.model import FactorModel
+from efakit.arrays import Floats
+from efakit.errors import ModelError
+from efakit.extraction.minres import minres
+from efakit.extraction.solution import Extraction, Request
+from efakit.fit.model import SALIENT, FactorModel
+from efakit.linalg.dense import standardised
 from efakit.notes import Note, counted
 from efakit.pipeline import Recipe
+from efakit.presets import preset_named
 from efakit.results.base import Result
 from efakit.rotation.base import Rotation
 from efakit.rotation.search import RotatedLoadings
-from efakit.rotation.table import as_rotation
 from efakit.threads import serial_blas
+
+if TYPE_CHECKING:
+    from efakit.results.comparison import Confirmation
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -43,7 +49,11 @@ class ExploratoryResult(Result):
 
     @property
     def label(self) -> str:
-        return f"{counted(self.n_factors, 'factor')}, {self.recipe.method}, {self.recipe.rotation.name}"
+        return f"{counted(self.n_factors, self.recipe.noun)}, {self.recipe.method}, {self.recipe.rotation.name}"
+
+    @property
+    def noun(self) -> str:
+        return self.recipe.noun
 
     @property
     def unrotated(self) -> pd.DataFrame:
@@ -51,7 +61,7 @@ class ExploratoryResult(Result):
         return pd.DataFrame(
             self.extraction.loadings,
             list(self.items),
-            list(numbered("F", self.n_factors)),
+            list(replace(self.recipe, rotation=Rotation()).factor_names()),
             copy=True,
         )
 
@@ -70,9 +80,37 @@ class ExploratoryResult(Result):
     @serial_blas
     def rotate(self, rotation: str | Rotation | None) -> "ExploratoryResult":
         """The same fit under another rotation, with no refit."""
-        recipe = replace(self.recipe, rotation=as_rotation(rotation))
+        chosen = preset_named(self.recipe.preset).resolve(rotation).for_items(self.items)
+        recipe = replace(self.recipe, rotation=chosen)
         rotated = pipeline.rotate(self.extraction, recipe)
-        return replace(self, recipe=recipe, rotated=rotated, factors=numbered("F", self.n_factors))
+        return replace(self, recipe=recipe, rotated=rotated, factors=recipe.factor_names())
+
+    def schmid_leiman(self) -> pd.DataFrame:
+        """Loadings on a general factor, G, and on what is left of each factor beside it.
+
+        G is the one factor behind the factor correlations, so the rotation must be oblique.
+        With two factors, their loadings on G are taken to be equal in size.
+        """
+        if self.n_factors < 2 or not self.recipe.rotation.is_oblique:
+            raise ModelError(
+                "Schmid-Leiman needs two or more correlated factors. Use an oblique rotation, such as oblimin."
+            )
+        table = pipeline.hierarchical_loadings(self.model)
+        return pd.DataFrame(table, list(self.items), ["G", *self.factors])
+
+    def confirm(self, data: Any, *, threshold: float = SALIENT) -> "Confirmation":
+        """Fit the salient pattern to new data, with orthogonal and with oblique factors.
+
+        Each item loads on its main factor, and on any other where its loading is `threshold` or
+        more in size. All other loadings are fixed at zero.
+        """
+        from efakit.api.confirming import confirm
+
+        return confirm(self, data, threshold)
+
+    def misfit_to(self, matrix: Floats) -> float:
+        loadings = minres(Request(standardised(matrix), self.n_factors, 0.0)).loadings
+        return float(np.abs(np.triu(standardised(matrix) - loadings @ loadings.T, 1)).max())
 
     def to_dict(self) -> dict[str, Any]:
         choices = {"method": self.recipe.method, "rotation": self.recipe.rotation.describe()}
@@ -80,6 +118,8 @@ class ExploratoryResult(Result):
 
     def _own_notes(self) -> list[Note]:
         return [
-            *pipeline.extraction_notes(self.extraction, self.recipe, self.items),
+            *pipeline.extraction_notes(
+                self.correlation.estimate, self.extraction, self.recipe, self.items
+            ),
             *pipeline.rotation_notes(self.rotated, self.recipe, self.factors),
         ]

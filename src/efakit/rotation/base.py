@@ -1,15 +1,21 @@
 """What a rotation is: a criterion to minimise, and perhaps a step after it."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, field, fields
 from typing import Any
 
 import numpy as np
 
-from efakit.arrays import Floats, contiguous
-from efakit.errors import OptionError
+from efakit.arrays import Bools, Floats, Names, contiguous, numbered
+from efakit.errors import ModelError, OptionError
 from efakit.jit import Kernel
 
 CriterionKernel = Kernel[[Floats, Floats, Floats, Floats], float]
+_NORMALISATIONS: dict[bool | str, str] = {
+    False: "no normalisation",
+    True: "Kaiser normalisation",
+    "cureton-mulaik": "Cureton-Mulaik weights",
+}
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -30,6 +36,17 @@ class Rotation:
     def finish(self, unrotated: Floats, transform: Floats) -> Floats:
         """The final transform, given the criterion's. Both arguments may be stacks."""
         return transform
+
+    def for_items(self, items: Names) -> "Rotation":
+        """This rotation, with anything that it holds for each item put in this order."""
+        return self
+
+    def pinned(self, n_factors: int) -> tuple[Bools, Bools]:
+        """Which factors keep their place, and which their sign, when factors are sorted."""
+        return np.zeros(n_factors, bool), np.zeros(n_factors, bool)
+
+    def factor_names(self, n_factors: int, prefix: str) -> tuple[str, ...]:
+        return numbered(prefix, n_factors)
 
     def settings(self) -> dict[str, Any]:
         """The options that a user can set."""
@@ -57,18 +74,24 @@ class Criterion(Rotation):
     ----------
     oblique : bool
         Whether the factors may correlate.
-    normalize : bool
-        Whether rows are scaled to unit length during the rotation (Kaiser normalisation).
+    normalize : bool or "cureton-mulaik"
+        True scales rows to unit length during the rotation (Kaiser normalisation).
+        "cureton-mulaik" also gives less weight to rows that lie along, or across, the first
+        unrotated factor.
     """
 
     function: CriterionKernel = field(metadata={"fixed": True})
     oblique: bool = True
-    normalize: bool = False
+    normalize: bool | str = False
+    general: bool = field(default=False, metadata={"fixed": True})  # the first factor is general
 
     def __post_init__(self) -> None:
-        for option in ("oblique", "normalize"):
-            if getattr(self, option) not in (True, False):
-                raise OptionError(f"{option} must be True or False, not {getattr(self, option)!r}.")
+        if self.oblique not in (True, False):
+            raise OptionError(f"oblique must be True or False, not {self.oblique!r}.")
+        if not isinstance(self.normalize, Hashable) or self.normalize not in _NORMALISATIONS:
+            raise OptionError(
+                f"normalize must be True, False or 'cureton-mulaik', not {self.normalize!r}."
+            )
 
     @property
     def criterion(self) -> "Criterion":
@@ -91,6 +114,11 @@ class Criterion(Rotation):
 
     def arguments(self, n_items: int, n_factors: int) -> tuple[Floats, Floats]:
         """The kernel's numeric options and its target."""
+        if self.general and n_factors < 3:
+            raise ModelError(
+                f"{self.name} rotation needs a general factor and at least two group factors. "
+                "Use 3 factors or more."
+            )
         return np.array(self.options(n_items, n_factors), dtype=float), np.empty((0, 0))
 
     def options(self, n_items: int, n_factors: int) -> tuple[float, ...]:
@@ -98,7 +126,18 @@ class Criterion(Rotation):
 
     def weighted(self, unrotated: Floats) -> Floats:
         """The loadings that the criterion sees."""
-        return unit_rows(unrotated) if self.normalize else unrotated
+        if not self.normalize:
+            return unrotated
+        rows = unit_rows(unrotated)
+        return rows * _cureton_mulaik(rows) if self.normalize == "cureton-mulaik" else rows
+
+    def pinned(self, n_factors: int) -> tuple[Bools, Bools]:
+        return (np.arange(n_factors) == 0) & self.general, np.zeros(n_factors, bool)
+
+    def factor_names(self, n_factors: int, prefix: str) -> tuple[str, ...]:
+        return (
+            ("G", *numbered(prefix, n_factors - 1)) if self.general else numbered(prefix, n_factors)
+        )
 
     def describe(self) -> str:
         details = ["oblique" if self.oblique else "orthogonal"]
@@ -107,7 +146,7 @@ class Criterion(Rotation):
             for option, value in self.settings().items()
             if isinstance(value, int | float) and option not in ("oblique", "normalize")
         ]
-        details.append("Kaiser normalisation" if self.normalize else "no normalisation")
+        details.append(_NORMALISATIONS[self.normalize])
         return f"{self.name.replace('_', ' ')} ({', '.join(details)})"
 
 
@@ -120,3 +159,12 @@ def unit_rows(loadings: Floats) -> Floats:
     """Rows scaled to length one; a row of zeros stays as it is."""
     lengths = np.linalg.norm(loadings, axis=-1, keepdims=True)
     return loadings / np.where(lengths > 1e-10, lengths, 1.0)
+
+
+def _cureton_mulaik(rows: Floats) -> Floats:
+    """Weights that peak where a pure item of a simple structure lies from the first axis."""
+    ideal = np.arccos(rows.shape[-1] ** -0.5)
+    angles = np.arccos(np.minimum(np.abs(rows[..., :1]), 1))
+    reach = np.where(angles > ideal, np.pi / 2 - ideal, ideal)
+    weights: Floats = np.cos((angles - ideal) / reach * np.pi / 2) ** 2 + 0.001
+    return weights

@@ -74,7 +74,11 @@ def rotate_loadings(
             survey = descend(
                 criterion, unrotated[None], _starts(k, starts, seed), _SURVEY_TOLERANCE
             )
-            lowest = np.argmin(np.where(survey.outcomes == COLLAPSED, np.inf, survey.values))
+            lowest = np.argmin(
+                np.where(
+                    (survey.outcomes == COLLAPSED) | np.isnan(survey.values), np.inf, survey.values
+                )
+            )
             best = descend(criterion, unrotated[None], survey.transforms[[lowest]], _TOLERANCE)
             if best.outcomes[0] == COLLAPSED:
                 raise _collapse(criterion)
@@ -83,7 +87,7 @@ def rotate_loadings(
             converged = bool(best.outcomes[0] == CONVERGED)
         transform = rotation.finish(unrotated, transform)
     phi = factor_covariances(transform, rotation)
-    arrangement = _order_and_sign(unrotated @ transform, phi)
+    arrangement = _order_and_sign(unrotated @ transform, phi, rotation)
     transform = transform @ arrangement
     phi = arrangement.T @ phi @ arrangement
     return RotatedLoadings(unrotated @ transform, phi, transform, value, minima, converged)
@@ -121,17 +125,22 @@ def explained_variance(loadings: Floats, phi: Floats) -> Floats:
     return shares
 
 
-def _order_and_sign(loadings: Floats, phi: Floats) -> Floats:
+def _order_and_sign(loadings: Floats, phi: Floats, rotation: Rotation) -> Floats:
     """The signed permutation that sorts the factors and makes their sums positive."""
+    keeps_place, keeps_sign = rotation.pinned(len(phi))
     # Rounding keeps factors of equal variance in their given order.
-    order = np.argsort(-explained_variance(loadings, phi).round(9), kind="stable")
-    return np.diag(column_signs(loadings))[:, order]
+    variance = np.where(keeps_place, np.inf, explained_variance(loadings, phi).round(9))
+    signs = np.where(keeps_sign, 1.0, column_signs(loadings))
+    return np.diag(signs)[:, np.argsort(-variance, kind="stable")]
 
 
 def _starts(k: int, count: int, seed: int) -> Floats:
+    """The identity, then uniformly random rotations and reflections."""
     starts = np.random.default_rng(seed).standard_normal((count + 1, k, k))
     starts[0] = np.eye(k)
-    return np.linalg.qr(starts)[0]
+    turns, triangles = np.linalg.qr(starts)
+    signed: Floats = turns * np.sign(triangles.diagonal(axis1=1, axis2=2))[:, None, :]
+    return signed
 
 
 def _distinct(values: Floats) -> tuple[LocalMinimum, ...]:

@@ -81,6 +81,8 @@ def minimise(
                     break
                 continue
             value = reached
+            if not np.isfinite(value):  # the criterion is undefined at this start
+                break
             assign_matrix(transform, trial)
             if inflation > _COLLAPSE:
                 outcome = COLLAPSED

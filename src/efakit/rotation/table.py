@@ -4,14 +4,36 @@ from dataclasses import replace
 from typing import Any
 
 from efakit.errors import OptionError, check_choice
-from efakit.rotation.base import Rotation
-from efakit.rotation.families import GeneralizedOblimin, Oblimin, Varimax
+from efakit.rotation import criteria
+from efakit.rotation.base import Criterion, Rotation
+from efakit.rotation.families import (
+    BiGeomin,
+    CrawfordFerguson,
+    GeneralizedOblimin,
+    Geomin,
+    Oblimin,
+    Quartimax,
+    Simplimax,
+    Varimax,
+)
 from efakit.rotation.promax import Promax
+from efakit.rotation.target import Target
 
 _ROWS = [
     Oblimin(),
     Promax(),
     Varimax(),
+    Quartimax(),
+    Criterion(name="equamax", function=criteria.equamax, oblique=False, normalize=True),
+    Criterion(name="parsimax", function=criteria.parsimax, oblique=False, normalize=True),
+    CrawfordFerguson(),
+    Geomin(),
+    Criterion(name="infomax", function=criteria.infomax),
+    Criterion(name="bentler", function=criteria.bentler),
+    Simplimax(),
+    Criterion(name="bifactor", function=criteria.bifactor, oblique=False, general=True),
+    BiGeomin(),
+    Target(),
     GeneralizedOblimin(),
     Rotation(),
 ]

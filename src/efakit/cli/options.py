@@ -1,0 +1,95 @@
+"""Options that the subcommands share, and how they become the library's arguments."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+
+from cyclopts import Parameter
+
+import efakit as ek
+from efakit.correlation.estimate import CORRELATIONS, MISSING_RULES
+from efakit.data.examples import EXAMPLES
+from efakit.extraction.methods import METHODS
+from efakit.presets import PRESETS, preset_named
+from efakit.rotation.table import ROTATIONS, with_options
+
+
+def choices(what: str, names: Iterable[str]) -> Parameter:
+    return Parameter(help=f"{what}: {', '.join(names)}.")
+
+
+def given(**options: Any) -> dict[str, Any]:
+    """Those that the user set, so that defaults and presets decide the rest."""
+    return {name: value for name, value in options.items() if value is not None}
+
+
+File = Annotated[str, choices("A data file, or an example", (f"example:{n}" for n in EXAMPLES))]
+Json = Annotated[bool, Parameter(help="Print one JSON object.")]
+Seed = Annotated[int, Parameter(help="Seeds everything random.")]
+
+
+@Parameter(name="*", group="Data")
+@dataclass(frozen=True, kw_only=True)
+class Input:
+    correlation: Annotated[str | None, choices("Correlations", CORRELATIONS)] = None
+    missing: Annotated[str | None, choices("Missing answers", MISSING_RULES)] = None
+    n_obs: Annotated[int | None, Parameter(help="The sample size of a matrix.")] = None
+
+    def read(self, file: str) -> Any:
+        return ek.example(file.removeprefix("example:")) if file.startswith("example:") else file
+
+    def arguments(self) -> dict[str, Any]:
+        return given(correlation=self.correlation, missing=self.missing, n_obs=self.n_obs)
+
+
+@Parameter(name="*", group="Model")
+@dataclass(frozen=True, kw_only=True)
+class Model:
+    method: Annotated[str | None, choices("Extraction", METHODS)] = None
+    rotation: Annotated[str | None, choices("Rotation", ROTATIONS)] = None
+    preset: Annotated[str | None, choices("Follow another program's conventions", PRESETS)] = None
+    geometry: Annotated[
+        Literal["oblique", "orthogonal"] | None, Parameter(help="For a rotation that has both.")
+    ] = None
+    normalize: Annotated[
+        Literal["none", "kaiser", "cureton-mulaik"] | None,
+        Parameter(help="Row weights in the rotation."),
+    ] = None
+    gamma: Annotated[float | None, Parameter(help="Oblimin's gamma (SPSS's delta).")] = None
+    power: Annotated[float | None, Parameter(help="Promax's power.")] = None
+    variant: Annotated[str | None, Parameter(help="Promax's variant: r, spss, psych.")] = None
+    epsilon: Annotated[float | None, Parameter(help="Geomin's epsilon.")] = None
+    kappa: Annotated[float | None, Parameter(help="Crawford-Ferguson's kappa.")] = None
+    target: Annotated[
+        str | None,
+        Parameter(
+            help="A CSV file to rotate towards: a header, then item names and loadings. Empty cells are free."
+        ),
+    ] = None
+    starts: Annotated[int | None, Parameter(help="Random starts for the rotation.")] = None
+
+    def arguments(self) -> dict[str, Any]:
+        conventions = preset_named(self.preset)
+        weights: dict[str | None, Any] = {"none": False, "kaiser": True}
+        options = given(
+            oblique=self.geometry and self.geometry == "oblique",
+            normalize=weights.get(self.normalize, self.normalize),
+            gamma=self.gamma,
+            power=self.power,
+            variant=self.variant,
+            epsilon=self.epsilon,
+            kappa=self.kappa,
+            matrix=self.target and _read_target(self.target),
+        )
+        name = self.rotation or ("target" if self.target else conventions.rotation)
+        rotation = with_options(conventions.resolve(name), options)
+        return given(method=self.method, rotation=rotation, preset=self.preset, starts=self.starts)
+
+
+def _read_target(path: str) -> Any:
+    import pandas as pd
+
+    try:
+        return pd.read_csv(path, index_col=0)
+    except (OSError, ValueError) as error:
+        raise ek.DataError(f"Cannot read the target {path}: {error}") from None

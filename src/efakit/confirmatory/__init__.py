@@ -1,0 +1,1 @@
+"""Constrained factor models: their syntax, estimation and standard errors."""

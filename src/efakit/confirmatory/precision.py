@@ -1,0 +1,54 @@
+"""Standard errors and modification indices of a constrained model."""
+
+import numpy as np
+
+from efakit.arrays import Floats
+from efakit.fit.discrepancy import LeastSquares
+from efakit.fit.model import FactorModel
+from efakit.fit.parameters import Parameters, joined, parted
+from efakit.linalg.dense import standardised
+
+
+def standardised_table(model: FactorModel) -> Floats:
+    """The joined, fully standardised model. Residual covariances become correlations."""
+    unit = model.standardised()
+    table, p = joined(unit), len(unit.loadings)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        table[:p, :p] = np.where(table[:p, :p] == 0, 0, standardised(table[:p, :p]))
+    table[np.arange(p), np.arange(p)] = unit.uniquenesses
+    return table
+
+
+def standardised_errors(
+    model: FactorModel, free: Parameters, shown: Parameters, covariance: Floats
+) -> Floats:
+    """The delta method, from the free parameters to the `shown` standardised ones."""
+    table = joined(model)
+    values = free.of(table)
+
+    def at(moved: Floats) -> Floats:
+        return shown.of(standardised_table(parted(free.into(table, moved), free.p)))
+
+    sizes = 1e-5 * np.sqrt(np.abs(covariance.diagonal()))
+    jacobian = np.column_stack(
+        [(at(values + step) - at(values - step)) / (2 * step.sum()) for step in np.diag(sizes)]
+    )
+    errors: Floats = np.sqrt(np.maximum(((jacobian @ covariance) * jacobian).sum(axis=1), 0))
+    return errors
+
+
+def modification(
+    point: LeastSquares, candidates: Parameters, n_obs: float
+) -> tuple[Floats, Floats]:
+    """The score test for freeing each candidate alone, and the change expected in it.
+
+    Both are NaN for a parameter that could not be identified.
+    """
+    free, metric = point.parameters, point.metric
+    u, v, s = candidates.directions
+    own = 2 * s**2 * (metric[u, u] * metric[v, v] + metric[u, v] ** 2)
+    shared = free.information(metric, other=candidates)
+    left = own - (shared * np.linalg.solve(point.information(), shared)).sum(axis=0)
+    left = np.where(left > 1e-8 * own, left, np.nan)
+    gradient = point.gradient(candidates)
+    return n_obs / 2 * gradient**2 / left, -gradient / left
