@@ -46,9 +46,13 @@ def estimate(problem: Problem) -> tuple[FactorModel, bool]:
 
     best = descend(_start(problem.observed, fixed))
     model = parted(free.into(fixed, best.parameters), p)
-    if len(best.history) > _EASY_STEPS or not best.converged or not is_proper(model):
+    # A value fixed away from zero ties down a factor's sign, and each choice of signs has a minimum.
+    is_hard = len(best.history) > _EASY_STEPS or bool(np.triu(np.nan_to_num(fixed), 1).any())
+    if is_hard or not best.converged or not is_proper(model):
         random = np.random.default_rng(0)
         starts = [_generic_point(fixed, p, random) for _ in range(_RESTARTS)]
+        flips = 1 - 2.0 * np.eye(len(model.phi))
+        starts += [joined(model.rescaled(np.ones(p), flip)) for flip in flips]
         # From the best solution with uncorrelated factors, freeing them can only fit better.
         if not problem.specification.orthogonal:
             simpler = Specification(problem.specification.terms, orthogonal=True)
@@ -113,6 +117,7 @@ def _start(observed: Floats, fixed: Floats) -> Floats:
         values, vectors = np.linalg.eigh(residual[block])
         axis = vectors[:, -1] * np.sqrt(max(values[-1], 0.1))
         residual[block] -= 0.8 * np.outer(axis, axis)
+        axis *= np.copysign(1, axis.sum())
         markers = np.nan_to_num(pattern[own, j])
         if markers.any():
             deviation = axis @ markers / (markers @ markers)
