@@ -15,10 +15,9 @@ models <- list(
 
 measures <- c("chisq", "df", "pvalue", "rmsea", "rmsea.ci.lower", "rmsea.ci.upper", "cfi", "tli", "srmr", "logl", "aic", "bic")
 store(lapply(models, function(m) {
-  fit <- cfa(m[[2]], sets[[m[[1]]]], std.lv = TRUE, orthogonal = m[[3]])
-  # Gauss-Newton steps take the estimates past the default optimiser's last digits.
-  fit <- cfa(m[[2]], sets[[m[[1]]]], std.lv = TRUE, orthogonal = m[[3]], start = fit,
-             optim.method = "GN", optim.gn.tol.x = 1e-10, optim.gn.iter.max = 2000)
+  # Gauss-Newton steps converge further than the default optimiser does.
+  fit <- cfa(m[[2]], sets[[m[[1]]]], std.lv = TRUE, orthogonal = m[[3]], optim.method = "GN",
+             gn.args = list(max_iter = 2000, tol_g = 1e-11, tol_x = 1e-11))
   standardised <- standardizedSolution(fit)
   list(data = m[[1]], model = m[[2]], orthogonal = m[[3]], fit = as.list(fitMeasures(fit, measures)),
        parameters = as.list(cbind(parameterEstimates(fit)[c("lhs", "op", "rhs", "est", "se")], std = standardised$est.std, std_se = standardised$se)),

@@ -12,11 +12,12 @@ SINGULAR = 1e-9
 
 def log_determinant(matrix: Floats) -> float | None:
     """ln|matrix|, or None unless the matrix is safely positive definite."""
-    try:
-        pivots = np.linalg.cholesky(matrix).diagonal() ** 2
-    except np.linalg.LinAlgError:
-        return None
-    if not (pivots > SINGULAR * matrix.diagonal()).all():
+    from scipy.linalg.lapack import dpotrf
+
+    # The transpose is the same matrix in LAPACK's order, which saves a slow copy.
+    factor, failed = dpotrf(matrix.T, lower=1, clean=0)
+    pivots = factor.diagonal() ** 2
+    if failed or not (pivots > SINGULAR * matrix.diagonal()).all():
         return None
     return float(np.log(pivots).sum())
 
