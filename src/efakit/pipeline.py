@@ -10,6 +10,8 @@ from efakit.correlation.estimate import Estimate
 from efakit.errors import ModelError, check_count
 from efakit.extraction.methods import method_named
 from efakit.extraction.solution import MIN_UNIQUENESS, Extraction, Request
+from efakit.assessment import assess_model
+from efakit.fit.tangent import exploratory_tangent
 from efakit.fit.model import FactorModel, free_parameters, most_factors
 from efakit.fit.statistics import FitStatistics, normal_fit, residual_fit
 from efakit.linalg.dense import column_signs, smoothed, standardised
@@ -88,14 +90,7 @@ def assess(estimate: Estimate, extraction: Extraction, recipe: Recipe) -> FitSta
             "These are principal components, not common factors: they summarise all variance, "
             "error included. They are no model of the correlations, so tests of fit are withheld.",
         )
-    return normal_fit(
-        estimate.matrix,
-        implied,
-        free_parameters(p, k),
-        estimate.n_obs,
-        n_factors=k,
-        deviations=estimate.deviations,
-    )
+    return assess_model(estimate, implied, free_parameters(p, k), lambda: exploratory_tangent(extraction.loadings), k)
 
 
 def extraction_notes(

@@ -15,7 +15,10 @@ from efakit.data.dataset import Dataset
 from efakit.data.matrix import Correlation
 from efakit.data.reading import read
 from efakit.errors import DataError, ModelError, check_count, check_number
-from efakit.fit.discrepancy import Likelihood
+from efakit.fit.discrepancy import LeastSquares, Likelihood
+from efakit.assessment import assess_model
+from efakit.arrays import selected
+from efakit.fit.tangent import constrained_tangent
 from efakit.fit.statistics import normal_fit
 from efakit.linalg.dense import smoothed
 from efakit.notes import Note, listing
@@ -36,6 +39,8 @@ def cfa(
     n_obs: float | None = None,
 ) -> ConstrainedResult:
     """Fit a constrained (confirmatory) factor model by maximum likelihood.
+
+    On polychoric correlations the estimator is least squares, as in lavaan's ULSMV.
 
     Factors have unit variance, as under lavaan's ``std.lv = TRUE``, and items are matched by name.
 
@@ -58,7 +63,7 @@ def cfa(
 def _fit(sample: Correlation, specification: Specification) -> ConstrainedResult:
     given, notes = sample.estimate, []
     observed, p = given.matrix, len(given.matrix)
-    if given.log_determinant is None:
+    if given.log_determinant is None and not given.is_latent:
         if (given.n_obs or np.inf) <= p:
             raise DataError(
                 f"A constrained model needs more rows than items, and there are {given.n_obs:,.0f} for {p:,}. Use fewer items."
@@ -77,19 +82,17 @@ def _fit(sample: Correlation, specification: Specification) -> ConstrainedResult
         )
         notes.append(Note("scale_fixed_twice", message))
     scales = np.ones(p) if given.deviations is None else given.deviations
-    problem = Problem(specification, observed, scales, Likelihood)
+    if given.is_latent and given.rows is not None:
+        if tied := selected(sample.items, given.rows.ordinal & ~np.isnan(table.diagonal()[:p])):
+            raise ModelError(f"The residual variance of an ordinal item follows from its loadings, and cannot be fixed: {listing(tied)}. Free it, or use correlation='pearson'.")
+        scales = np.where(given.rows.ordinal, 1.0, scales)
+    problem = Problem(specification, observed, scales, LeastSquares if given.is_latent else Likelihood)
     check_identified(problem)
     solution, converged = estimate(problem)
     return ConstrainedResult(
         correlation=sample,
         factors=specification.factors,
-        statistics=normal_fit(
-            given.matrix,
-            solution.implied(),
-            len(specification.free),
-            given.n_obs,
-            deviations=given.deviations,
-        ),
+        statistics=assess_model(given, solution.implied(), len(specification.free), lambda: constrained_tangent(solution, specification.free)),
         problem=problem,
         solution=solution,
         converged=converged,

@@ -3,8 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
-from efakit.correlation.checks import check_independent
-from efakit.correlation.estimate import CORRELATIONS, MISSING_RULES, estimate_correlations
+from efakit.correlation.checks import check_independent, check_no_copies
+from efakit.correlation.estimate import Estimate, estimate_correlations
+from efakit.correlation.kinds import CORRELATIONS, MISSING_RULES
+import numpy as np
+from efakit.arrays import Names
+from efakit.correlation.moments import Moments
+from efakit.linalg.dense import log_determinant
 from efakit.data.matrix import Correlation
 from efakit.data.reading import read
 from efakit.errors import OptionError, check_choice
@@ -24,8 +29,11 @@ def correlate(
     Parameters
     ----------
     data : path, table or array
-    method : {"auto", "pearson"}
-    missing : {"pairwise", "listwise"}
+    method : {"auto", "pearson", "spearman", "kendall", "polychoric", "tetrachoric", "mixed"}
+        "auto" is polychoric if every item has at most four values, and otherwise Pearson.
+        "mixed" takes items with at most 11 values, and ordered categories, as ordinal.
+    missing : {"pairwise", "listwise", "fiml"}
+        "fiml" is the EM estimate of the normal covariance matrix. Nothing is imputed.
     items : sequence of str, optional
     """
     check_choice("correlation", method, CORRELATIONS)
@@ -33,7 +41,7 @@ def correlate(
     dataset = read(data, items=items)
     if isinstance(dataset, Correlation):
         return dataset
-    estimate = estimate_correlations(dataset.values, dataset.items, method, missing)
+    estimate = estimate_correlations(dataset.values, dataset.items, method, missing, dataset.weights, dataset.ordered)
     return Correlation.assemble(estimate, dataset.items, dataset.source, dataset)
 
 
@@ -53,9 +61,27 @@ def analysable(
         )
     if correlation.dataset is None:
         correlation = correlation.with_n_obs(n_obs)
-    estimate = correlation.estimate
-    if estimate.log_determinant is None and (estimate.n_obs or float("inf")) > len(
-        correlation.items
-    ):
-        check_independent(estimate.matrix, correlation.items)
+    _check_no_dependency(correlation.estimate, correlation.items)
     return correlation
+
+
+def _check_no_dependency(estimate: Estimate, items: Names) -> None:
+    """Gaps and polychorics blur an exact dependency, so look at the complete rows themselves."""
+    matrix, count = estimate.matrix, estimate.n_obs or np.inf
+    if estimate.rows is not None and (estimate.method != "pearson" or estimate.coverage < 1):
+        values = estimate.rows.values
+        complete = values[~np.isnan(values).any(axis=1)]
+        pairwise = estimate.rows.moments.correlations()
+        check_no_copies(pairwise, items, estimate.rows.moments.counts)
+        # Few complete rows of coarse answers can be dependent by chance.
+        if len(complete) < 2 * len(items) + 20:
+            return
+        matrix, count = Moments.of(complete).correlations(), len(complete)
+        if np.isnan(matrix).any() or log_determinant(matrix) is not None:
+            return
+    elif estimate.log_determinant is not None:
+        return
+    if count > len(items):
+        check_independent(matrix, items)
+    else:
+        check_no_copies(matrix, items, np.array(count))

@@ -15,6 +15,8 @@ from efakit.extraction.solution import MIN_UNIQUENESS, Extraction, Request
 from efakit.extraction.starts import random_start
 from efakit.fit.model import FactorModel, free_parameters
 from efakit.fit.statistics import normal_fit
+from efakit.assessment import assess_model
+from efakit.fit.tangent import exploratory_tangent
 from efakit.notes import listing
 from efakit.results.fit import Fit
 from efakit.rotation.base import Rotation, unit_rows
@@ -134,6 +136,9 @@ def assess(
         rest = _finite(_by_name(uniquenesses, given.items), "uniquenesses", (p, 1))[:, 0]
     model = FactorModel(pattern, factors, rest)
     deviations = given.estimate.deviations if given is S else None
+    if given.method != "given":
+        statistics = assess_model(given.estimate, model.implied(), free_parameters(p, k), lambda: exploratory_tangent(pattern), k)
+        return Fit(**vars(statistics), items=given.items, observed=observed, model=model)
     statistics = normal_fit(
         observed,
         model.implied(),

@@ -66,6 +66,13 @@ def check_independent(matrix: Floats, items: Names) -> None:
         raise dependency_error(selected(items, np.linalg.norm(null_space, axis=1) > 1e-4))
 
 
+def check_no_copies(matrix: Floats, items: Names, counts: Floats) -> None:
+    """Refuse a perfect correlation, if it rests on too many rows to be chance."""
+    copies = np.argwhere(np.triu((np.abs(matrix) > 1 - SINGULAR) & (counts >= 30), 1))
+    if len(copies):
+        raise dependency_error([items[i] for i in copies[0]])
+
+
 def dependency_error(items: Names) -> DataError:
     # Copies and totals tend to come last, so a long list must keep its end.
     shown = (

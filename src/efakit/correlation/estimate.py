@@ -1,18 +1,22 @@
 """From rows of answers to a checked correlation matrix."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from efakit.arrays import Floats, Names
-from efakit.correlation.moments import Moments
-from efakit.errors import DataError, check_choice
+from efakit.arrays import Bools, Floats, Names, selected
+from efakit.correlation.kinds import find
+from efakit.correlation.rows import Rows
+from efakit.correlation.tables import Categories
+from efakit.errors import DataError, OptionError
 from efakit.linalg.dense import log_determinant
-from efakit.notes import Note
+from efakit.notes import Note, counted, listing
 
-CORRELATIONS = ("auto", "pearson")
-MISSING_RULES = ("pairwise", "listwise")
+AUTO_CATEGORIES = 4
+MIXED_CATEGORIES = 11
+MOST_CATEGORIES = 50
 _FEWEST_ROWS = 3
 
 
@@ -28,61 +32,137 @@ class Estimate:
     means: Floats | None = None
     deviations: Floats | None = None
     notes: tuple[Note, ...] = ()
+    rows: Rows | None = None
+    coverage: float = 1.0  # the share of the sample that a typical pair of items has
+    sampling_weights: bool = False
 
     @cached_property
     def log_determinant(self) -> float | None:
         """None unless the matrix is positive definite."""
         return log_determinant(self.matrix)
 
+    @property
+    def is_latent(self) -> bool:
+        return self.method in ("polychoric", "mixed")
 
-def estimate_correlations(values: Floats, items: Names, method: str, missing: str) -> Estimate:
+    @cached_property
+    def influence(self) -> Callable[[slice], Floats]:
+        assert self.rows is not None
+        return self.rows.influence(self.matrix)
+
+    def subset(self, columns: list[int]) -> "Estimate":
+        means, deviations = (None if v is None else v[columns] for v in (self.means, self.deviations))
+        matrix, rows = self.matrix[np.ix_(columns, columns)], self.rows and self.rows.subset(columns)
+        return replace(self, matrix=matrix, means=means, deviations=deviations, rows=rows)
+
+
+def estimate_correlations(
+    values: Floats,
+    items: Names,
+    method: str,
+    missing: str,
+    weights: Floats | None = None,
+    ordered: frozenset[str] = frozenset(),
+) -> Estimate:
     """Correlate the columns of `values`, in which NaN marks a missing answer."""
-    check_choice("correlation", method, CORRELATIONS)
-    check_choice("missing-data rule", missing, MISSING_RULES)
+    if len(items) < 2:
+        raise DataError(f"Correlations need two items or more, and there is only {listing(items) or 'none'}.")
+    if missing == "fiml" and method not in ("auto", "pearson"):
+        raise OptionError(f"missing='fiml' assumes normal items, so it cannot give {method} correlations. Use missing='pairwise'.")
+    rows, notes = _weighted(*_usable(values, weights, missing))
+    rows, method = _typed(rows, items, "pearson" if missing == "fiml" else method, ordered)
+    moments = rows.moments
+    check_coverage(moments.counts, moments.deviations(), items)
+    found = find(rows, method, missing)
+    if np.isnan(found.matrix).any():
+        i, j = np.argwhere(np.isnan(found.matrix))[0]
+        raise DataError(f"{items[i]} and {items[j]} vary too little in the rows that they share, so they have no correlation. Leave out one of them.")
+    size = len(rows.values) if rows.weights is None else float(rows.weights.sum())
+    n_obs, size_notes = sample_size(moments.counts, missing)
+    means, deviations = found.moments or (moments.means(), moments.deviations())
+    notes += size_notes + sparse_notes(found.sparse, items)
+    return Estimate(found.matrix, n_obs, method, missing, len(rows.values), means, deviations, notes, rows, n_obs / size, not rows.repeats)
+
+
+def _usable(values: Floats, weights: Floats | None, missing: str) -> tuple[Floats, Floats | None]:
     gaps = np.isnan(values)
-    if gaps.any():
-        values = values[~(gaps.any(axis=1) if missing == "listwise" else gaps.all(axis=1))]
+    if gaps.any() or weights is not None:
+        kept = ~(gaps.any(axis=1) if missing == "listwise" else gaps.all(axis=1))
+        if weights is not None:
+            kept &= weights > 0
+            weights = weights[kept]
+        values = values if kept.all() else values[kept]
     if len(values) < _FEWEST_ROWS:
-        raise DataError(
-            f"Only {len(values)} rows are left under {missing} deletion, too few to correlate. "
-            "Leave out the items with most gaps, or use missing='pairwise'."
-        )
-    moments = Moments.of(values)
-    matrix = moments.correlations()
-    _check_defined(matrix, moments, items)
-    n_obs, notes = _sample_size(moments.counts)
-    return Estimate(
-        matrix, n_obs, "pearson", missing, len(values), moments.means(), moments.deviations(), notes
-    )
+        remedy = " Leave out the items with most gaps, or use missing='pairwise'." * (missing == "listwise")
+        raise DataError(f"Only {counted(len(values), 'row')} can be used, too few to correlate.{remedy}")
+    return values, weights
 
 
-def _check_defined(matrix: Floats, moments: Moments, items: Names) -> None:
-    counts = np.broadcast_to(moments.counts, matrix.shape)
-    undefined = np.isnan(matrix) | (counts < _FEWEST_ROWS)
-    if not undefined.any():
-        return
-    for item, deviation in zip(items, moments.deviations(), strict=True):
-        if not deviation > 0:
-            raise DataError(f"{item} does not vary in the rows used. Leave it out.")
-    np.fill_diagonal(undefined, False)
-    i, j = np.argwhere(undefined)[0]
-    if counts[i, j] == 0:
-        cause = "were never answered together"
-    else:
-        cause = f"share only {counts[i, j]:.0f} rows, with too little variation"
-    raise DataError(
-        f"{items[i]} and {items[j]} {cause}, so they have no correlation. Leave out one of them."
-    )
+def _weighted(values: Floats, weights: Floats | None) -> tuple[Rows, tuple[Note, ...]]:
+    rows = Rows(values, np.zeros(values.shape[1], bool), weights)
+    if weights is None:
+        return rows, ()
+    if (weights == weights.round()).all():
+        return rows, (Note("weights", f"The weights are whole numbers, and were taken as frequencies: {weights.sum():,.0f} cases."),)
+    weights = weights * weights.sum() / (weights @ weights)
+    message = f"The weights were taken as sampling weights. Kish's effective sample size is {weights.sum():,.1f}."
+    return replace(rows, weights=weights, repeats=False), (Note("weights", message),)
 
 
-def _sample_size(counts: Floats) -> tuple[float, tuple[Note, ...]]:
+def _typed(rows: Rows, items: Names, method: str, ordered: frozenset[str]) -> tuple[Rows, str]:
+    """Settle which items are ordinal, and so what "auto" and "mixed" come to."""
+    if method not in ("auto", "polychoric", "tetrachoric", "mixed") or (method == "auto" and not few_values(rows.values[:50]).all()):
+        return rows, "pearson" if method == "auto" else method
+    latent = replace(rows, ordinal=np.ones(len(items), bool))
+    sizes = np.array([len(levels) for levels in latent.categories.levels])
+    if method == "auto":
+        return (latent, "polychoric") if sizes.max() <= AUTO_CATEGORIES else (rows, "pearson")
+    if method == "mixed":
+        ordinal = (sizes <= MIXED_CATEGORIES) | (np.isin(items, list(ordered)) & (sizes <= MOST_CATEGORIES))
+        if not ordinal.all():
+            return replace(rows, ordinal=ordinal), "mixed" if ordinal.any() else "pearson"
+    most = 2 if method == "tetrachoric" else MOST_CATEGORIES
+    if many := selected(items, sizes > most):
+        raise DataError(f"{method.capitalize()} correlations take items with up to {most} values, and {listing(many)} have more. Use correlation='mixed' or 'pearson'.")
+    return latent, "polychoric"
+
+
+def few_values(values: Floats) -> Bools:
+    """Whether each column has at most AUTO_CATEGORIES distinct values."""
+    return np.count_nonzero(np.diff(np.sort(values, axis=0), axis=0) > 0, axis=0) < AUTO_CATEGORIES
+
+
+def check_coverage(counts: Floats, deviations: Floats, items: Names) -> None:
+    """Refuse an item that does not vary, and a pair that shares too few rows."""
+    if constant := selected(items, ~(deviations > 0)):
+        raise DataError(f"{listing(constant)} does not vary in the rows used. Leave it out.")
+    if counts.shape[1] > 1 and (scarce := np.triu(counts < _FEWEST_ROWS, 1)).any():
+        i, j = np.argwhere(scarce)[0]
+        cause = f"share only {counted(counts[i, j], 'row')}" if counts[i, j] else "were never answered together"
+        raise DataError(f"{items[i]} and {items[j]} {cause}, so they have no correlation. Leave out one of them.")
+
+
+def sample_size(counts: Floats, missing: str) -> tuple[float, tuple[Note, ...]]:
     """N for tests: the harmonic mean of the pairs' counts."""
     pairs = counts[np.triu_indices(len(counts), 1)] if counts.shape[1] > 1 else counts[:, 0]
-    if pairs.min() == pairs.max():
-        return round(float(pairs[0])), ()
+    if np.isclose(pairs.min(), pairs.max(), rtol=1e-12):
+        size = float(pairs[0])
+        return round(size) if abs(size - round(size)) < 1e-6 else size, ()
     n_obs = float(1 / np.mean(1 / pairs))
+    rule = "handled by FIML" if missing == "fiml" else "deleted pairwise"
     message = (
-        f"Missing answers were deleted pairwise. Pairs of items share {pairs.min():,.0f} to "
-        f"{pairs.max():,.0f} rows; tests use their harmonic mean, N = {n_obs:,.1f}."
+        f"Missing answers were {rule}. Pairs of items share {pairs.min():,.0f} to "
+        f"{pairs.max():,.0f} rows; N is their harmonic mean, {n_obs:,.1f}."
     )
     return n_obs, (Note("pairwise_n", message),)
+
+
+def sparse_notes(sparse: Bools | None, items: Names) -> tuple[Note, ...]:
+    if sparse is None or not sparse.any():
+        return ()
+    pairs = [f"{items[i]} with {items[j]}" for i, j in np.argwhere(sparse)]
+    message = (
+        f"Sparse tables make these polychoric correlations unstable: {listing(pairs, 8)}. An empty "
+        "cell in a 2 × 2 table was given .5, as in lavaan. Consider merging rare answers."
+    )
+    return (Note("sparse_pairs", message, selected(items, sparse.any(axis=0) | sparse.any(axis=1))),)

@@ -21,27 +21,22 @@ class Moments:
     products: Floats
 
     @classmethod
-    def of(cls, values: Floats) -> "Moments":
+    def of(cls, values: Floats, weights: Floats | None = None) -> "Moments":
         """The moments of rows in which NaN marks a gap."""
         gaps = np.isnan(values)
+        roots = np.ones(len(values)) if weights is None else np.sqrt(weights)
         # Shifting by a value from the data keeps the digits of items with a huge mean.
         if not gaps.any():
             centred = values - values[0]
-            products = centred.T @ centred
-            ones = np.ones(len(values))
-            counts = np.full((values.shape[1], 1), ones.sum())
-            return cls(
-                values[0], counts, (ones @ centred)[:, None], products.diagonal()[:, None], products
-            )
+            if weights is not None:
+                centred *= roots[:, None]
+            products, counts = centred.T @ centred, np.full((values.shape[1], 1), roots @ roots)
+            return cls(values[0].copy(), counts, (roots @ centred)[:, None], products.diagonal()[:, None], products)
         shift = np.nan_to_num(values[gaps.argmin(axis=0), np.arange(values.shape[1])])
-        centred, answered = np.where(gaps, 0.0, values - shift), (~gaps).astype(float)
-        return cls(
-            shift,
-            answered.T @ answered,
-            centred.T @ answered,
-            (centred**2).T @ answered,
-            centred.T @ centred,
-        )
+        centred, answered = np.where(gaps, 0.0, values - shift), ~gaps * roots[:, None]
+        weighted = centred * roots[:, None]
+        sums, squares = weighted.T @ answered, (weighted * centred).T @ answered
+        return cls(shift, answered.T @ answered, sums, squares, weighted.T @ weighted)
 
     def correlations(self) -> Floats:
         """Each pair's correlation over its own rows; NaN where that is undefined."""

@@ -80,7 +80,7 @@ class Correlation:
 
     @property
     def notes(self) -> tuple[Note, ...]:
-        return self.estimate.notes
+        return self.source.notes + self.estimate.notes
 
     def with_n_obs(self, n_obs: float | None) -> "Correlation":
         """The same matrix with this sample size, if one is given."""
@@ -89,17 +89,7 @@ class Correlation:
         return self.assemble(_sized(self.estimate, n_obs), self.items, self.source, self.dataset)
 
     def subset(self, columns: list[int]) -> "Correlation":
-        estimate = self.estimate
-        means, deviations = (
-            None if v is None else v[columns] for v in (estimate.means, estimate.deviations)
-        )
-        estimate = replace(
-            estimate,
-            matrix=estimate.matrix[np.ix_(columns, columns)],
-            means=means,
-            deviations=deviations,
-        )
-        return self.assemble(estimate, tuple(self.items[i] for i in columns), self.source)
+        return self.assemble(self.estimate.subset(columns), tuple(self.items[i] for i in columns), self.source)
 
     def record(self) -> dict[str, Any]:
         """What was read and how it was correlated, as plain values."""

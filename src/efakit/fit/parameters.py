@@ -46,6 +46,13 @@ class Parameters:
         rows, columns = np.nonzero(np.triu(chosen))
         return cls(rows, columns, n_items, len(chosen) - n_items)
 
+    @classmethod
+    def exploratory(cls, p: int, k: int, oblique: bool) -> "Parameters":
+        """Every loading and uniqueness and, if `oblique`, every factor correlation."""
+        chosen = np.eye(p + k, dtype=bool)
+        chosen[:p, p:], chosen[p:, p:] = True, oblique & ~np.eye(k, dtype=bool)
+        return cls.where(chosen, p)
+
     def __len__(self) -> int:
         return len(self.rows)
 

@@ -20,6 +20,7 @@ class FitStatistics:
     n_parameters: int
     n_obs: float | None
     srmr: float
+    adjusted: bool = False
     discrepancy: float | None = None
     log_likelihood: float | None = None
     chi_square: float | None = None

@@ -43,7 +43,7 @@ def _statistics(fit: Fit) -> Table:
     entries = {
         "χ², Bartlett-corrected": decimal(fit.chi_square_bartlett),
         "p, Bartlett-corrected": probability(fit.p_value_bartlett),
-        "χ²": decimal(fit.chi_square),
+        "χ², adjusted" if fit.adjusted else "χ²": decimal(fit.chi_square),
         "df": decimal(fit.df, 0),
         "p": probability(fit.p_value),
         "RMSEA": bounded(fit.rmsea, 3),

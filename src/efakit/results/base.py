@@ -10,6 +10,7 @@ from efakit.arrays import Floats
 from efakit.data.matrix import Correlation
 from efakit.fit.model import FactorModel
 from efakit.fit.statistics import FitStatistics
+from efakit.fit.tangent import Tangent
 from efakit.notes import Note
 from efakit.results.fit import Fit
 from efakit.results.printable import Printable
@@ -43,6 +44,14 @@ class Result(Printable, ABC):
     def fitted(self) -> FactorModel:
         """The solution on the scale of the observed correlations."""
         return self.model
+
+    @abstractmethod
+    def tangent(self) -> Tangent:
+        """The directions in which the model can move the correlations."""
+
+    @abstractmethod
+    def jacobian(self) -> Floats:
+        """The same directions, as columns."""
 
     @abstractmethod
     def misfit_to(self, matrix: Floats) -> float:

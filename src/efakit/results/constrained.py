@@ -15,6 +15,8 @@ from efakit.errors import ModelError
 from efakit.fit.discrepancy import LeastSquares
 from efakit.fit.model import FactorModel
 from efakit.fit.parameters import Parameters, joined
+from efakit.assessment import sampling_of
+from efakit.fit.tangent import Tangent, constrained_tangent, jacobian
 from efakit.notes import Note, counted, listing
 from efakit.results.base import Result
 from efakit.threads import serial_blas
@@ -86,6 +88,12 @@ class ConstrainedResult(Result):
         table = self._named(candidates).assign(mi=index, epc=change * self._raw_units(candidates))
         return table.dropna().sort_values("mi", ascending=False, ignore_index=True)
 
+    def tangent(self) -> Tangent:
+        return constrained_tangent(self.solution, self.problem.specification.free)
+
+    def jacobian(self) -> Floats:
+        return jacobian(self.solution, self.problem.specification.free)
+
     def misfit_to(self, matrix: Floats) -> float:
         problem = Problem(self.problem.specification, matrix, self.problem.scales, LeastSquares)
         return float(np.abs(estimate(problem)[0].implied() - matrix).max())
@@ -108,10 +116,16 @@ class ConstrainedResult(Result):
 
     @cached_property
     def _covariance(self) -> Floats | None:
-        """That of the free parameters, from the expected information."""
+        """That of the free parameters, from the expected information or, if ordinal, a sandwich."""
         if self.n_obs is None or self._undetermined or not self.converged:
             return None
-        return 2 / self.n_obs * np.linalg.inv(self._point.information())
+        inverse, estimate = np.linalg.inv(self._point.information()), self.correlation.estimate
+        if not estimate.is_latent:
+            return 2 / self.n_obs * inverse if estimate.method != "kendall" else None
+        if (sampling := sampling_of(estimate)) is None:
+            return None
+        effects = 2 * self.jacobian() @ inverse
+        return sampling.covariance(len(effects), lambda part: part @ effects)
 
     @cached_property
     @serial_blas

@@ -13,6 +13,8 @@ from efakit.extraction.minres import minres
 from efakit.extraction.solution import Extraction, Request
 from efakit.fit.model import SALIENT, FactorModel
 from efakit.linalg.dense import standardised
+from efakit.fit.parameters import Parameters
+from efakit.fit.tangent import Tangent, exploratory_tangent, jacobian
 from efakit.notes import Note, counted
 from efakit.pipeline import Recipe
 from efakit.presets import preset_named
@@ -107,6 +109,12 @@ class ExploratoryResult(Result):
         from efakit.api.confirming import confirm
 
         return confirm(self, data, threshold)
+
+    def tangent(self) -> Tangent:
+        return exploratory_tangent(self.extraction.loadings)
+
+    def jacobian(self) -> Floats:
+        return jacobian(self.model, Parameters.exploratory(len(self.items), self.n_factors, oblique=False))
 
     def misfit_to(self, matrix: Floats) -> float:
         loadings = minres(Request(standardised(matrix), self.n_factors, 0.0)).loadings

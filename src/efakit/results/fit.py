@@ -22,7 +22,7 @@ class Fit(Printable, FitStatistics):
     discrepancy : float
         F = ln|Σ| − ln|S| + tr(SΣ⁻¹) − p.
     chi_square, df, p_value
-        The test of N·F.
+        The test of N·F or, if `adjusted`, of the mean-and-variance adjusted statistic.
     chi_square_bartlett, p_value_bartlett
         The same with Bartlett's correction, as SPSS, factanal and psych print it.
     rmsea, rmsea_lower, rmsea_upper

@@ -1,0 +1,61 @@
+"""The kinds of correlation: each turns rows into a matrix, with NaN where it is undefined."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from efakit.arrays import Floats
+from efakit.correlation.fiml import em_moments
+from efakit.correlation.polychoric import polychorics
+from efakit.correlation.ranks import kendall, spearman
+from efakit.correlation.rows import Rows
+from efakit.errors import DataError
+from efakit.linalg.dense import standardised
+
+MISSING_RULES = ("pairwise", "listwise", "fiml")
+
+
+@dataclass(frozen=True)
+class Found:
+    """A matrix, with what its kind adds: sparse pairs, or its own means and deviations."""
+
+    matrix: Floats
+    sparse: np.ndarray | None = None
+    moments: tuple[Floats, Floats] | None = None
+
+
+def _latent(rows: Rows) -> Found:
+    """Polychoric between ordinal items, polyserial between kinds, and Pearson otherwise."""
+    if rows.ordinal.all():
+        return Found(*polychorics(rows.tables))
+    matrix, ordinal = rows.moments.correlations(), np.flatnonzero(rows.ordinal)
+    sparse = np.zeros(matrix.shape, bool)
+    if len(ordinal) and not np.isnan(matrix).any():
+        block = np.ix_(ordinal, ordinal)
+        matrix[block], sparse[block] = polychorics(rows.tables)
+        for item, serial in zip(ordinal, rows.polyserials(), strict=True):
+            matrix[item, ~rows.ordinal] = matrix[~rows.ordinal, item] = serial.correlations()
+    return Found(matrix, sparse)
+
+
+def _full_information(rows: Rows) -> Found:
+    means, covariances, converged = em_moments(rows.values, rows.weights)
+    if not converged:
+        raise DataError("The FIML estimate did not converge: some items share too few rows. Leave out those with most gaps, or use missing='pairwise'.")
+    return Found(standardised(covariances), moments=(means, np.sqrt(covariances.diagonal())))
+
+
+KINDS: dict[str, Callable[[Rows], Found]] = {
+    "pearson": lambda rows: Found(rows.moments.correlations()),
+    "spearman": lambda rows: Found(spearman(rows.values, rows.weights)),
+    "kendall": lambda rows: Found(kendall(rows.values, rows.weights)),
+    "polychoric": _latent,
+    "tetrachoric": _latent,
+    "mixed": _latent,
+}
+CORRELATIONS = ("auto", *KINDS)
+
+
+def find(rows: Rows, method: str, missing: str | None) -> Found:
+    return _full_information(rows) if missing == "fiml" else KINDS[method](rows)

@@ -1,0 +1,109 @@
+"""The rows behind a correlation matrix, and each one's influence on it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from efakit.arrays import Bools, Floats, Ints
+from efakit.correlation.moments import Moments
+from efakit.correlation.polychoric import influence_tables
+from efakit.correlation.polyserial import Polyserial
+from efakit.correlation.tables import Categories, Tables
+from efakit.jit import kernel
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Answers with NaN for gaps. `ordinal` marks the items taken as cut from a normal variable.
+
+    `weights` are frequencies if `repeats`, and otherwise sampling weights that sum to Kish's
+    effective sample size.
+    """
+
+    values: Floats
+    ordinal: Bools
+    weights: Floats | None = None
+    repeats: bool = True
+
+    def subset(self, columns: list[int]) -> "Rows":
+        return replace(self, values=self.values[:, columns], ordinal=self.ordinal[columns])
+
+    def reweighted(self, counts: Floats) -> "Rows":
+        """These rows, each taken `counts` times."""
+        drawn = counts > 0
+        weights = counts if self.weights is None or self.repeats else counts * self.weights
+        return replace(self, values=self.values[drawn], weights=weights[drawn])
+
+    @cached_property
+    def moments(self) -> Moments:
+        return Moments.of(self.values, self.weights)
+
+    @cached_property
+    def categories(self) -> Categories:
+        return Categories.of(self.values if self.ordinal.all() else self.values[:, self.ordinal])
+
+    @cached_property
+    def tables(self) -> Tables:
+        return Tables.of(self.categories, self.weights)
+
+    def polyserials(self) -> list[Polyserial]:
+        """One for each ordinal item, against all continuous ones."""
+        scores, starts = self._scores[:, ~self.ordinal], self.tables.starts
+        weights = np.ones(len(scores)) if self.weights is None else self.weights
+        return [
+            Polyserial(scores, codes, self.tables.edges[starts[j] : starts[j + 1]], weights)
+            for j, codes in enumerate(self.categories.codes.T)
+        ]
+
+    def influence(self, matrix: Floats) -> Callable[[slice], Floats]:
+        """A function from a span of rows to their part of Z, where Z′Z estimates Cov(r).
+
+        Z has a column for each pair, in the order of `np.triu_indices`.
+        """
+        p, ordinal = len(matrix), np.flatnonzero(self.ordinal)
+        first, second = np.triu_indices(p, 1)
+        places = np.zeros((p, p), int)
+        places[first, second] = places[second, first] = np.arange(len(first))
+        kinds = self.ordinal[first].astype(int) + self.ordinal[second]
+        continuous = np.flatnonzero(kinds == 0)
+        if len(ordinal):
+            effects = influence_tables(self.tables, matrix[np.ix_(ordinal, ordinal)])
+            slots = self.categories.codes + (self.tables.starts[:-1] + np.arange(len(ordinal)) + 1)
+        serials = []
+        if 0 < len(ordinal) < p:
+            serials = [serial.influence(matrix[j, ~self.ordinal]) for j, serial in zip(ordinal, self.polyserials(), strict=True)]
+        ordinal_pairs = np.flatnonzero(kinds == 2)
+
+        def of_span(span: slice) -> Floats:
+            part = np.empty((span.stop - span.start, len(first)), np.float32)
+            if len(ordinal):
+                _look_up(effects, slots[span], ordinal_pairs, part)
+            if len(continuous):
+                i, j = first[continuous], second[continuous]
+                x, y = self._scores[span][:, i], self._scores[span][:, j]
+                counts = np.broadcast_to(self.moments.counts, (p, p))[i, j]
+                part[:, continuous] = np.nan_to_num(x * y - matrix[i, j] * (x**2 + y**2) / 2) / counts
+            for item, serial in zip(ordinal, serials, strict=False):
+                part[:, places[item, ~self.ordinal]] = serial[span]
+            if self.weights is not None:
+                part *= self.weights[span, None] ** (0.5 if self.repeats else 1)
+            return part
+
+        return of_span
+
+    @cached_property
+    def _scores(self) -> Floats:
+        return (self.values - self.moments.means()) / self.moments.deviations()
+
+
+@kernel
+def _look_up(effects: Floats, slots: Ints, places: Ints, part: Floats) -> None:
+    p, pair = slots.shape[1], 0
+    for i in range(p):
+        for row in range(len(slots)):
+            line = effects[slots[row, i]]
+            for j in range(i + 1, p):
+                part[row, places[pair + j - i - 1]] = line[slots[row, j]]
+        pair += p - i - 1

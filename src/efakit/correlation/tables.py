@@ -1,0 +1,121 @@
+"""The categories of ordinal items, and every pair's contingency table."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from efakit.arrays import Floats, Ints, contiguous
+from efakit.jit import kernel
+from efakit.threads import spans, thread_map
+
+_SPAN = 128
+_CHUNK_CELLS = 2_000_000
+
+
+@dataclass(frozen=True)
+class Categories:
+    """Answers as ranks among each item's observed `levels`, with −1 for a gap."""
+
+    codes: Ints
+    levels: tuple[Floats, ...]
+
+    @classmethod
+    def of(cls, values: Floats) -> "Categories":
+        codes = np.empty(values.shape, np.int32)
+        seen = np.zeros((values.shape[1], 2 * _SPAN), np.int32)
+        whole = np.ones(values.shape[1], bool)
+        _rank_whole_numbers(contiguous(values), codes, seen, whole)
+        levels = [(np.flatnonzero(row) - _SPAN).astype(float) for row in seen]
+        for j in np.flatnonzero(~whole):
+            answered = ~np.isnan(values[:, j])
+            levels[j], codes[answered, j] = np.unique(values[answered, j], return_inverse=True)
+        return cls(codes, tuple(levels))
+
+
+@kernel
+def _rank_whole_numbers(values: Floats, codes: Ints, seen: Ints, whole: np.ndarray) -> None:
+    """The usual case without sorting. `whole` is cleared for an item with any other value."""
+    n, p = values.shape
+    for row in range(n):
+        for j in range(p):
+            value, codes[row, j] = values[row, j], -1
+            if abs(value) < _SPAN and value == int(value):
+                codes[row, j] = int(value) + _SPAN
+                seen[j, codes[row, j]] = 1
+            elif not np.isnan(value):
+                whole[j] = False
+    for j in range(p):
+        rank = 0
+        for place in range(2 * _SPAN):
+            rank += seen[j, place]
+            seen[j, place] *= rank
+    for row in range(n):
+        for j in range(p):
+            if codes[row, j] >= 0:
+                codes[row, j] = seen[j, codes[row, j]] - 1
+
+
+@dataclass(frozen=True)
+class Tables:
+    """All pairs' tables as one matrix, with a row and a column for each category of each item."""
+
+    levels: tuple[Floats, ...]
+    counts: Floats
+
+    @classmethod
+    def of(cls, categories: Categories, weights: Floats | None = None) -> "Tables":
+        starts, codes = _starts(categories.levels), categories.codes
+        # Single precision is twice as fast, and exact for a chunk's whole counts.
+        roots = np.ones(len(codes), np.float32) if weights is None else np.sqrt(weights)
+
+        def count(span: slice) -> Floats:
+            indicators = np.zeros((span.stop - span.start, starts[-1]), roots.dtype)
+            _indicate(codes[span], starts, roots[span], indicators)
+            return indicators.T @ indicators
+
+        counts = np.zeros((starts[-1], starts[-1]))
+        chunks = spans(len(codes), max(1000, _CHUNK_CELLS // max(1, starts[-1])))
+        for batch in spans(len(chunks), 4):
+            for part in thread_map(count, chunks[batch]):
+                counts += part
+        return cls(categories.levels, counts)
+
+    @cached_property
+    def starts(self) -> Ints:
+        """Where each item's categories begin, and where the last end."""
+        return _starts(self.levels)
+
+    @cached_property
+    def edges(self) -> Floats:
+        """Each category's lower and upper normal threshold, of shape (categories, 2)."""
+        from scipy.special import ndtri
+
+        sizes, margins = np.diff(self.starts), self.counts.diagonal()
+        shares = margins / np.repeat(np.add.reduceat(margins, self.starts[:-1]), sizes)
+        below = shares.cumsum() - np.repeat(np.arange(len(sizes)), sizes)
+        upper = np.clip(ndtri(np.clip(below, 0, 1)), -8.0, 8.0)
+        upper[self.starts[1:] - 1] = FAR
+        lower = np.roll(upper, 1)
+        lower[self.starts[:-1]] = -FAR
+        return np.column_stack([lower, upper])
+
+    def pair_counts(self) -> Floats:
+        """The rows that each pair of items shares."""
+        firsts = self.starts[:-1]
+        return np.add.reduceat(np.add.reduceat(self.counts, firsts, axis=1), firsts, axis=0)
+
+
+FAR = 40.0  # stands for infinity: the normal density there is exactly zero
+
+
+def _starts(levels: tuple[Floats, ...]) -> Ints:
+    return np.cumsum([0, *map(len, levels)])
+
+
+@kernel
+def _indicate(codes: Ints, starts: Ints, roots: Floats, indicators: Floats) -> None:
+    for row in range(len(codes)):
+        for j in range(codes.shape[1]):
+            if codes[row, j] >= 0:
+                indicators[row, starts[j] + codes[row, j]] = roots[row]
