@@ -19,7 +19,9 @@ def spearman(values: Floats, weights: Floats | None = None) -> Floats:
     codes, levels, weights = _coded(values, weights)
     if (codes == _GAP).any():
         return _by_item(lambda item: _spearman_row(codes, levels, weights, item), len(codes))
-    ranks = np.array([_centred_ranks(np.bincount(code, weights))[code] for code in codes])
+    ranks = np.array(
+        [_centred_ranks(contiguous(np.bincount(code, weights)))[code] for code in codes]
+    )
     ranks *= np.sqrt(weights)
     products = ranks @ ranks.T
     spread = np.sqrt(products.diagonal())
