@@ -74,6 +74,12 @@ def cfa(
     _show(result, json, **others)
 
 
+@app.command
+def screen(file: File, /, *, json: Json = False, data: Input = Input()) -> None:
+    """Check the items and the respondents before an analysis."""
+    _show(ek.screen(data.read(file), **data.arguments()), json)
+
+
 def _show(result: Any, json: bool, **others: Any) -> None:
     if json:
         print(dumps(result.to_dict() | {name: other.to_dict() for name, other in others.items()}))
