@@ -21,10 +21,14 @@ class Job:
 
 @dataclass(frozen=True)
 class Kind:
-    """Our call, and the loss by which any side's answer is judged (lower is better)."""
+    """Our call, and the loss by which any side's answer is judged (lower is better).
+
+    Without a loss, our answer must lie within `tolerance` of a peer's.
+    """
 
     run: Callable
-    loss: Callable
+    loss: Callable | None = None
+    tolerance: float = 0
 
 
 def correlations(rows):
@@ -56,6 +60,10 @@ KINDS = {
         lambda x, job: ek.rotate(x, "geomin", starts=job.count).loadings,
         lambda _, pattern: ek.Geomin().value(pattern),
     ),
+    "polychoric": Kind(
+        lambda x, job: ek.correlate(x, "polychoric").estimate.matrix,
+        tolerance=1e-4,
+    ),
     "cfa": Kind(
         lambda x, job: ek.cfa(x, SCALES).fit.chi_square, lambda _, chi_square: np.sum(chi_square)
     ),
@@ -76,6 +84,8 @@ JOBS = [
     Job("oblimin, bfi, 5 factors, 100 starts", "oblimin", lambda: unrotated(bfi(), 5), 5, 4, 100),
     Job("oblimin, spi, 27 factors, 10 starts", "oblimin", lambda: unrotated(spi(), 27), 27, 3, 10),
     Job("geomin, bfi, 5 factors, 100 starts", "geomin", lambda: unrotated(bfi(), 5), 5, 5, 100),
+    Job("polychorics, bfi", "polychoric", bfi, 0, 2),
+    Job("polychorics, spi", "polychoric", spi, 0, 5),
     Job("data to rotated solution and fit, bfi", "efa", bfi, 5, 4),
     Job("constrained model with fit, bfi", "cfa", bfi, 5, 20),
 ]

@@ -33,6 +33,11 @@ jobs <- list(
       x, normalize = FALSE, random_starts = count, screen_keep = count, triage_maxit = 1000)$loadings,
     "bifactor" = function() bifactor::rotate(x, "geomin", random_starts = count, cores = threads)$lambda,
     "GPArotation" = function() gpa(GPArotation::geominQ)),
+  polychoric = list(
+    "EGAnet C kernel" = function() matrix(.Call(
+      "r_polychoric_correlation_matrix", as.integer(x), 0L, 0, nrow(x), ncol(x), PACKAGE = "EGAnet"), ncol(x)),
+    "bifactor" = function() bifactor::polyfast(x, cores = threads)$correlation,
+    "lavaan" = if (ncol(x) <= 25) function() lavaan::lavCor(as.data.frame(x), ordered = colnames(x))),
   cfa = list(
     "lavaan" = function() {
       model <- sapply(1:k, function(j) paste0("F", j, " =~ ", paste0("x", 5 * j - 4:0, collapse = " + ")))

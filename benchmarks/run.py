@@ -69,8 +69,12 @@ def run_job(job, absent):
     if not peers:
         print(f"| {job.name} | {ours:.3g} | none installed | | {job.target}× | |")
         return True
-    lowest = min(kind.loss(data, np.array(result["answer"])) for _, result in peers)
-    excess = (kind.loss(data, answer) - lowest) / max(1, abs(lowest))
+    answers = [np.array(result["answer"]) for _, result in peers]
+    if kind.loss is None:
+        excess = min(np.abs(answer - theirs).max() for theirs in answers) * SAME / kind.tolerance
+    else:
+        lowest = min(kind.loss(data, theirs) for theirs in answers)
+        excess = (kind.loss(data, answer) - lowest) / max(1, abs(lowest))
     optimum = "WORSE" if excess > SAME else "better" if excess < -SAME else "same"
     ratio = peers[0][1]["ms"] / ours
     times = "; ".join(f"{peer} {figure(result['ms'])}" for peer, result in peers)

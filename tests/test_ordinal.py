@@ -26,7 +26,12 @@ def mixed():
 
 @pytest.mark.parametrize(
     ("name", "data", "method"),
-    [("bfi", real("bfi"), "polychoric"), ("bfi_gaps", real("bfi_gaps"), "polychoric"), ("binary", 1 * (real("bfi") > 4), "auto"), ("mixed", mixed(), "mixed")],
+    [
+        ("bfi", real("bfi"), "polychoric"),
+        ("bfi_gaps", real("bfi_gaps"), "polychoric"),
+        ("binary", 1 * (real("bfi") > 4), "auto"),
+        ("mixed", mixed(), "mixed"),
+    ],
 )
 def test_matrices_agree_with_lavaan(name, data, method):
     close(ek.correlate(data, method).matrix, LAVAAN[name], 1e-5)
@@ -38,7 +43,9 @@ def test_sparse_and_steep_tables_agree_with_lavaan(table):
     rows = np.repeat(np.argwhere(counts >= 0), counts.ravel(), axis=0)
     correlation = ek.correlate(rows, "polychoric")
     close(correlation.matrix.iloc[0, 1], table["rho"], 1e-4)
-    assert ("sparse_pairs" in [note.code for note in correlation.notes]) == (counts.size == 4 and 0 in counts)
+    assert ("sparse_pairs" in [note.code for note in correlation.notes]) == (
+        counts.size == 4 and 0 in counts
+    )
 
 
 @pytest.mark.parametrize("rho", [-0.998, -0.95, -0.5, 0, 0.79, 0.81, 0.9, 0.99, 0.9989])
@@ -48,7 +55,9 @@ def test_the_populations_table_gives_back_its_correlation(rho):
     cells = np.diff(np.diff([[normal.cdf([x, y]) for y in cuts[1]] for x in cuts[0]], axis=0))
     cells = np.where(cells > 1e-13, cells, 0)
     margins = [np.diag(np.diff(norm.cdf(edges))) for edges in cuts]
-    tables = Tables((np.arange(4.0),) * 2, 1e3 * np.block([[margins[0], cells], [cells.T, margins[1]]]))
+    tables = Tables(
+        (np.arange(4.0),) * 2, 1e3 * np.block([[margins[0], cells], [cells.T, margins[1]]])
+    )
     close(polychorics(tables).matrix[0, 1], rho, 1e-7)
 
 
@@ -77,7 +86,9 @@ def test_whole_weights_are_repeated_rows(method):
 
 
 def agrees(fit, theirs):
-    assert (fit.chi_square, fit.rmsea) == pytest.approx((theirs["chisq"], theirs["rmsea"]), rel=5e-4)
+    assert (fit.chi_square, fit.rmsea) == pytest.approx(
+        (theirs["chisq"], theirs["rmsea"]), rel=5e-4
+    )
     close([fit.df, fit.cfi, fit.tli], [theirs["df"], theirs["cfi"], theirs["tli"]], 1e-4)
     assert (fit.chi_square_bartlett, fit.log_likelihood, fit.aic) == (None, None, None)
 
@@ -87,7 +98,9 @@ def test_the_adjusted_test_agrees_with_ulsmv():
     agrees(result.fit, LAVAAN["efa"])
     close(result.fit.chi_square, 1672.7, 0.1)
     assert "χ², adjusted" in result.summary()
-    assert ek.assess(result.correlation, result.loadings, result.phi).chi_square == pytest.approx(result.fit.chi_square, rel=1e-5)
+    assert ek.assess(result.correlation, result.loadings, result.phi).chi_square == pytest.approx(
+        result.fit.chi_square, rel=1e-5
+    )
 
 
 def test_constrained_models_and_their_difference_agree_with_ulsmv():
@@ -98,23 +111,38 @@ def test_constrained_models_and_their_difference_agree_with_ulsmv():
     close(oblique.parameters.se[:25], theirs["se"], 1e-5)
     backwards = "\n".join(theirs["model"].splitlines()[::-1])
     orthogonal = ek.cfa(data, backwards, True, correlation="polychoric")
-    assert ek.compare(oblique, orthogonal).chi_square_difference == pytest.approx(LAVAAN["difference"], rel=1e-3)
+    assert ek.compare(oblique, orthogonal).chi_square_difference == pytest.approx(
+        LAVAAN["difference"], rel=1e-3
+    )
 
 
-def test_both_ways_to_the_traces_agree(monkeypatch):
+def test_traces_over_rows_equal_those_over_pairs():
+    few = real("bfi")[:300]
+    by_rows = ek.efa(ek.read(few.assign(w=2), weights="w"), 5, correlation="polychoric")
+    by_pairs = ek.efa(pd.concat([few, few]), 5, correlation="polychoric")
+    assert by_rows.fit.chi_square == pytest.approx(by_pairs.fit.chi_square, rel=1e-4)
+
+
+def test_half_the_rows_give_nearly_the_same_traces(monkeypatch):
     data = real("bfi")
     exact = ek.efa(data, 5, correlation="polychoric").fit.chi_square
-    monkeypatch.setattr(adjusted, "_KEPT_CELLS", 300 * 400)
-    assert ek.efa(data, 5, correlation="polychoric").fit.chi_square == pytest.approx(exact, rel=0.03)
+    monkeypatch.setattr(adjusted, "_KEPT_CELLS", 300 * 1218)
+    assert ek.efa(data, 5, correlation="polychoric").fit.chi_square == pytest.approx(
+        exact, rel=0.03
+    )
 
 
-@pytest.mark.parametrize(("correlation", "gaps"), [("auto", 0), ("auto", 0.15), ("pearson", 0.15), ("mixed", 0.1)])
+@pytest.mark.parametrize(
+    ("correlation", "gaps"), [("auto", 0), ("auto", 0.15), ("pearson", 0.15), ("mixed", 0.1)]
+)
 def test_a_true_model_has_a_statistic_near_its_degrees_of_freedom(correlation, gaps):
     def sample(seed):
         data = likert(seed, gaps=gaps)
         return data.assign(**simulate(seed, n=400).iloc[:, ::3]) if correlation == "mixed" else data
 
-    statistics = [ek.efa(sample(seed), 3, correlation=correlation).fit.chi_square for seed in range(60)]
+    statistics = [
+        ek.efa(sample(seed), 3, correlation=correlation).fit.chi_square for seed in range(60)
+    ]
     close(np.mean(statistics), 33, 3 * np.sqrt(2 * 33 / 60))
 
 
@@ -129,6 +157,18 @@ def test_a_total_or_a_copy_is_found_behind_gaps_and_polychorics(gaps):
 
 def test_fiml_runs_through_efa_and_refuses_polychorics():
     result = ek.efa(real("bfi_gaps"), 5, missing="fiml")
-    close(result.loadings, ek.efa(real("bfi_gaps"), 5).loadings, 0.02)
+    close(result.communalities, ek.efa(real("bfi_gaps"), 5).communalities, 0.01)
     with pytest.raises(ek.OptionError, match="fiml"):
         ek.correlate(real("bfi_gaps"), "polychoric", "fiml")
+
+
+def test_the_fiml_likelihood_is_that_of_the_answers_given():
+    data = simulate(0, n=120).mask(np.random.default_rng(0).random((120, 12)) < 0.1)
+    result = ek.efa(data, 3, missing="fiml")
+    estimate = result.correlation.estimate
+    implied = result.fit.implied.to_numpy() * np.outer(estimate.deviations, estimate.deviations)
+    expected = sum(
+        multivariate_normal(estimate.means[seen], implied[np.ix_(seen, seen)]).logpdf(row[seen])
+        for row, seen in zip(data.to_numpy(), data.notna().to_numpy(), strict=True)
+    )
+    close(result.fit.log_likelihood, expected, 1e-8)

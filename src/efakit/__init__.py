@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from efakit.api.screening import screen as screen
     from efakit.data.examples import example as example
     from efakit.data.matrix import Correlation as Correlation
+    from efakit.data.reading import read as read
     from efakit.errors import DataError as DataError
     from efakit.errors import EfakitError as EfakitError
     from efakit.errors import ModelError as ModelError
@@ -45,6 +46,7 @@ _HOMES = {
     "api.screening": ["screen"],
     "data.examples": ["example"],
     "data.matrix": ["Correlation"],
+    "data.reading": ["read"],
     "errors": ["DataError", "EfakitError", "ModelError", "OptionError"],
     "notes": ["Note"],
     "results.comparison": ["compare"],

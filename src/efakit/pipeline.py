@@ -5,15 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from efakit.arrays import Floats, Names, selected
+from efakit.assessment import assess_model
 from efakit.correlation.checks import smoothing_note
 from efakit.correlation.estimate import Estimate
 from efakit.errors import ModelError, check_count
 from efakit.extraction.methods import method_named
 from efakit.extraction.solution import MIN_UNIQUENESS, Extraction, Request
-from efakit.assessment import assess_model
-from efakit.fit.tangent import exploratory_tangent
 from efakit.fit.model import FactorModel, free_parameters, most_factors
-from efakit.fit.statistics import FitStatistics, normal_fit, residual_fit
+from efakit.fit.statistics import FitStatistics, residual_fit
+from efakit.fit.tangent import exploratory_tangent
 from efakit.linalg.dense import column_signs, smoothed, standardised
 from efakit.notes import Note, counted, listing
 from efakit.presets import preset_named
@@ -90,7 +90,13 @@ def assess(estimate: Estimate, extraction: Extraction, recipe: Recipe) -> FitSta
             "These are principal components, not common factors: they summarise all variance, "
             "error included. They are no model of the correlations, so tests of fit are withheld.",
         )
-    return assess_model(estimate, implied, free_parameters(p, k), lambda: exploratory_tangent(extraction.loadings), k)
+    return assess_model(
+        estimate,
+        implied,
+        free_parameters(p, k),
+        lambda: exploratory_tangent(extraction.loadings),
+        k,
+    )
 
 
 def extraction_notes(

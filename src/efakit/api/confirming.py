@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 
 from efakit.api.correlating import analysable
+from efakit.arrays import selected
+from efakit.assessment import assess_model
 from efakit.confirmatory.estimation import Problem, check_identified, estimate
 from efakit.confirmatory.specification import Specification
 from efakit.confirmatory.syntax import parse
@@ -16,10 +18,7 @@ from efakit.data.matrix import Correlation
 from efakit.data.reading import read
 from efakit.errors import DataError, ModelError, check_count, check_number
 from efakit.fit.discrepancy import LeastSquares, Likelihood
-from efakit.assessment import assess_model
-from efakit.arrays import selected
 from efakit.fit.tangent import constrained_tangent
-from efakit.fit.statistics import normal_fit
 from efakit.linalg.dense import smoothed
 from efakit.notes import Note, listing
 from efakit.results.comparison import Comparison, Confirmation, compare
@@ -84,15 +83,24 @@ def _fit(sample: Correlation, specification: Specification) -> ConstrainedResult
     scales = np.ones(p) if given.deviations is None else given.deviations
     if given.is_latent and given.rows is not None:
         if tied := selected(sample.items, given.rows.ordinal & ~np.isnan(table.diagonal()[:p])):
-            raise ModelError(f"The residual variance of an ordinal item follows from its loadings, and cannot be fixed: {listing(tied)}. Free it, or use correlation='pearson'.")
+            raise ModelError(
+                f"The residual variance of an ordinal item follows from its loadings, and cannot be fixed: {listing(tied)}. Free it, or use correlation='pearson'."
+            )
         scales = np.where(given.rows.ordinal, 1.0, scales)
-    problem = Problem(specification, observed, scales, LeastSquares if given.is_latent else Likelihood)
+    problem = Problem(
+        specification, observed, scales, LeastSquares if given.is_latent else Likelihood
+    )
     check_identified(problem)
     solution, converged = estimate(problem)
     return ConstrainedResult(
         correlation=sample,
         factors=specification.factors,
-        statistics=assess_model(given, solution.implied(), len(specification.free), lambda: constrained_tangent(solution, specification.free)),
+        statistics=assess_model(
+            given,
+            solution.implied(),
+            len(specification.free),
+            lambda: constrained_tangent(solution, specification.free),
+        ),
         problem=problem,
         solution=solution,
         converged=converged,

@@ -3,16 +3,17 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
+from efakit.arrays import Names
 from efakit.correlation.checks import check_independent, check_no_copies
 from efakit.correlation.estimate import Estimate, estimate_correlations
 from efakit.correlation.kinds import CORRELATIONS, MISSING_RULES
-import numpy as np
-from efakit.arrays import Names
 from efakit.correlation.moments import Moments
-from efakit.linalg.dense import log_determinant
 from efakit.data.matrix import Correlation
 from efakit.data.reading import read
 from efakit.errors import OptionError, check_choice
+from efakit.linalg.dense import log_determinant
 from efakit.threads import serial_blas
 
 
@@ -41,26 +42,32 @@ def correlate(
     dataset = read(data, items=items)
     if isinstance(dataset, Correlation):
         return dataset
-    estimate = estimate_correlations(dataset.values, dataset.items, method, missing, dataset.weights, dataset.ordered)
+    estimate = estimate_correlations(
+        dataset.values, dataset.items, method, missing, dataset.weights, dataset.ordered
+    )
     return Correlation.assemble(estimate, dataset.items, dataset.source, dataset)
+
+
+def sized(
+    data: Any, method: str, missing: str, items: Sequence[str] | None, n_obs: float | None
+) -> Correlation:
+    """Correlations, with the sample size that was given for a matrix."""
+    correlation = correlate(data, method, missing, items=items)
+    if correlation.source.rows_read is None:
+        return correlation.with_n_obs(n_obs)
+    if n_obs not in (None, correlation.source.rows_read):
+        raise OptionError(
+            f"n_obs is for a matrix, but these data were read as {correlation.source.rows_read:,} "
+            "rows of answers. Leave it out or, if this is a matrix, check that it is square."
+        )
+    return correlation
 
 
 def analysable(
     data: Any, method: str, missing: str, items: Sequence[str] | None, n_obs: float | None
 ) -> Correlation:
     """Correlations that a model can be fitted to."""
-    correlation = correlate(data, method, missing, items=items)
-    if (
-        n_obs is not None
-        and correlation.dataset is not None
-        and n_obs != correlation.source.rows_read
-    ):
-        raise OptionError(
-            f"n_obs is for a matrix, but these data were read as {correlation.source.rows_read:,} "
-            "rows of answers. Leave it out or, if this is a matrix, check that it is square."
-        )
-    if correlation.dataset is None:
-        correlation = correlation.with_n_obs(n_obs)
+    correlation = sized(data, method, missing, items, n_obs)
     _check_no_dependency(correlation.estimate, correlation.items)
     return correlation
 

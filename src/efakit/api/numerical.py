@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from efakit.arrays import Floats, contiguous, numbered
+from efakit.assessment import assess_model
 from efakit.correlation.checks import check_correlations
 from efakit.data.matrix import Correlation, as_numbers
 from efakit.errors import DataError, check_choice, check_count, check_number
@@ -15,7 +16,6 @@ from efakit.extraction.solution import MIN_UNIQUENESS, Extraction, Request
 from efakit.extraction.starts import random_start
 from efakit.fit.model import FactorModel, free_parameters
 from efakit.fit.statistics import normal_fit
-from efakit.assessment import assess_model
 from efakit.fit.tangent import exploratory_tangent
 from efakit.notes import listing
 from efakit.results.fit import Fit
@@ -137,7 +137,13 @@ def assess(
     model = FactorModel(pattern, factors, rest)
     deviations = given.estimate.deviations if given is S else None
     if given.method != "given":
-        statistics = assess_model(given.estimate, model.implied(), free_parameters(p, k), lambda: exploratory_tangent(pattern), k)
+        statistics = assess_model(
+            given.estimate,
+            model.implied(),
+            free_parameters(p, k),
+            lambda: exploratory_tangent(pattern),
+            k,
+        )
         return Fit(**vars(statistics), items=given.items, observed=observed, model=model)
     statistics = normal_fit(
         observed,

@@ -7,12 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from efakit.api.correlating import correlate
+from efakit.api.correlating import correlate, sized
 from efakit.arrays import selected
 from efakit.correlation import diagnostics
 from efakit.data.dataset import Dataset
 from efakit.data.matrix import Correlation
-from efakit.errors import OptionError
 from efakit.linalg.dense import squared_multiple_correlations
 from efakit.notes import Note, listing
 from efakit.results.screening import OUTLIER_LEVEL, Dependency, Screening
@@ -44,16 +43,10 @@ def screen(
     n_obs : int, optional
         The sample size of a matrix.
     """
-    correlated = correlate(data, correlation, missing, items=items)
+    correlated = sized(data, correlation, missing, items, n_obs)
     dataset, names, matrix = correlated.dataset, correlated.items, correlated.estimate.matrix
-    if dataset is None:
-        correlated = correlated.with_n_obs(n_obs)
-    elif n_obs not in (None, len(dataset.values)):
-        raise OptionError(
-            "n_obs is for a matrix, but these data are rows of answers. Leave it out."
-        )
 
-    notes = [*correlated.source.notes, *correlated.notes]
+    notes = list(correlated.notes)
     kmo, table = _adequacy(correlated, notes)
     chi_square, df, p_value = _bartlett(correlated, missing, notes) or (None, None, None)
     dependencies = _dependencies(correlated, notes)

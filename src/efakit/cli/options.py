@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from cyclopts import Parameter
 
 import efakit as ek
-from efakit.correlation.estimate import CORRELATIONS, MISSING_RULES
+from efakit.correlation.kinds import CORRELATIONS, MISSING_RULES
 from efakit.data.examples import EXAMPLES
 from efakit.extraction.methods import METHODS
 from efakit.presets import PRESETS, preset_named

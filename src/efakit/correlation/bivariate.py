@@ -78,7 +78,9 @@ def integrate(rows: Floats, columns: Floats, rho: float, cells: Floats) -> None:
             for panel in range(panels):
                 for node in range(len(_NODES)):
                     x = low + half * (2 * panel + 1 + _NODES[node])
-                    inner = normal_mass((columns[b, 0] - rho * x) / spread, (columns[b, 1] - rho * x) / spread)
+                    inner = normal_mass(
+                        (columns[b, 0] - rho * x) / spread, (columns[b, 1] - rho * x) / spread
+                    )
                     mass += half * _WEIGHTS[node] * density(x) * inner
             # The derivative in ρ is the density at the cell's corners.
             for corner in range(4):

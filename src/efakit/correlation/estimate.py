@@ -9,7 +9,6 @@ import numpy as np
 from efakit.arrays import Bools, Floats, Names, selected
 from efakit.correlation.kinds import find
 from efakit.correlation.rows import Rows
-from efakit.correlation.tables import Categories
 from efakit.errors import DataError, OptionError
 from efakit.linalg.dense import log_determinant
 from efakit.notes import Note, counted, listing
@@ -51,8 +50,13 @@ class Estimate:
         return self.rows.influence(self.matrix)
 
     def subset(self, columns: list[int]) -> "Estimate":
-        means, deviations = (None if v is None else v[columns] for v in (self.means, self.deviations))
-        matrix, rows = self.matrix[np.ix_(columns, columns)], self.rows and self.rows.subset(columns)
+        means, deviations = (
+            None if v is None else v[columns] for v in (self.means, self.deviations)
+        )
+        matrix, rows = (
+            self.matrix[np.ix_(columns, columns)],
+            self.rows and self.rows.subset(columns),
+        )
         return replace(self, matrix=matrix, means=means, deviations=deviations, rows=rows)
 
 
@@ -66,9 +70,13 @@ def estimate_correlations(
 ) -> Estimate:
     """Correlate the columns of `values`, in which NaN marks a missing answer."""
     if len(items) < 2:
-        raise DataError(f"Correlations need two items or more, and there is only {listing(items) or 'none'}.")
+        raise DataError(
+            f"Correlations need two items or more, and there is only {listing(items) or 'none'}."
+        )
     if missing == "fiml" and method not in ("auto", "pearson"):
-        raise OptionError(f"missing='fiml' assumes normal items, so it cannot give {method} correlations. Use missing='pairwise'.")
+        raise OptionError(
+            f"missing='fiml' assumes normal items, so it cannot give {method} correlations. Use missing='pairwise'."
+        )
     rows, notes = _weighted(*_usable(values, weights, missing))
     rows, method = _typed(rows, items, "pearson" if missing == "fiml" else method, ordered)
     moments = rows.moments
@@ -76,12 +84,26 @@ def estimate_correlations(
     found = find(rows, method, missing)
     if np.isnan(found.matrix).any():
         i, j = np.argwhere(np.isnan(found.matrix))[0]
-        raise DataError(f"{items[i]} and {items[j]} vary too little in the rows that they share, so they have no correlation. Leave out one of them.")
+        raise DataError(
+            f"{items[i]} and {items[j]} vary too little in the rows that they share, so they have no correlation. Leave out one of them."
+        )
     size = len(rows.values) if rows.weights is None else float(rows.weights.sum())
     n_obs, size_notes = sample_size(moments.counts, missing)
     means, deviations = found.moments or (moments.means(), moments.deviations())
     notes += size_notes + sparse_notes(found.sparse, items)
-    return Estimate(found.matrix, n_obs, method, missing, len(rows.values), means, deviations, notes, rows, n_obs / size, not rows.repeats)
+    return Estimate(
+        found.matrix,
+        n_obs,
+        method,
+        missing,
+        len(rows.values),
+        means,
+        deviations,
+        notes,
+        rows,
+        n_obs / size,
+        not rows.repeats,
+    )
 
 
 def _usable(values: Floats, weights: Floats | None, missing: str) -> tuple[Floats, Floats | None]:
@@ -93,8 +115,12 @@ def _usable(values: Floats, weights: Floats | None, missing: str) -> tuple[Float
             weights = weights[kept]
         values = values if kept.all() else values[kept]
     if len(values) < _FEWEST_ROWS:
-        remedy = " Leave out the items with most gaps, or use missing='pairwise'." * (missing == "listwise")
-        raise DataError(f"Only {counted(len(values), 'row')} can be used, too few to correlate.{remedy}")
+        remedy = " Leave out the items with most gaps, or use missing='pairwise'." * (
+            missing == "listwise"
+        )
+        raise DataError(
+            f"Only {counted(len(values), 'row')} can be used, too few to correlate.{remedy}"
+        )
     return values, weights
 
 
@@ -103,7 +129,12 @@ def _weighted(values: Floats, weights: Floats | None) -> tuple[Rows, tuple[Note,
     if weights is None:
         return rows, ()
     if (weights == weights.round()).all():
-        return rows, (Note("weights", f"The weights are whole numbers, and were taken as frequencies: {weights.sum():,.0f} cases."),)
+        return rows, (
+            Note(
+                "weights",
+                f"The weights are whole numbers, and were taken as frequencies: {weights.sum():,.0f} cases.",
+            ),
+        )
     weights = weights * weights.sum() / (weights @ weights)
     message = f"The weights were taken as sampling weights. Kish's effective sample size is {weights.sum():,.1f}."
     return replace(rows, weights=weights, repeats=False), (Note("weights", message),)
@@ -111,25 +142,32 @@ def _weighted(values: Floats, weights: Floats | None) -> tuple[Rows, tuple[Note,
 
 def _typed(rows: Rows, items: Names, method: str, ordered: frozenset[str]) -> tuple[Rows, str]:
     """Settle which items are ordinal, and so what "auto" and "mixed" come to."""
-    if method not in ("auto", "polychoric", "tetrachoric", "mixed") or (method == "auto" and not few_values(rows.values[:50]).all()):
+    if method not in ("auto", "polychoric", "tetrachoric", "mixed") or (
+        method == "auto" and not could_be_ordinal(rows.values[:50])
+    ):
         return rows, "pearson" if method == "auto" else method
     latent = replace(rows, ordinal=np.ones(len(items), bool))
     sizes = np.array([len(levels) for levels in latent.categories.levels])
     if method == "auto":
         return (latent, "polychoric") if sizes.max() <= AUTO_CATEGORIES else (rows, "pearson")
     if method == "mixed":
-        ordinal = (sizes <= MIXED_CATEGORIES) | (np.isin(items, list(ordered)) & (sizes <= MOST_CATEGORIES))
+        ordinal = (sizes <= MIXED_CATEGORIES) | (
+            np.isin(items, list(ordered)) & (sizes <= MOST_CATEGORIES)
+        )
         if not ordinal.all():
             return replace(rows, ordinal=ordinal), "mixed" if ordinal.any() else "pearson"
     most = 2 if method == "tetrachoric" else MOST_CATEGORIES
     if many := selected(items, sizes > most):
-        raise DataError(f"{method.capitalize()} correlations take items with up to {most} values, and {listing(many)} have more. Use correlation='mixed' or 'pearson'.")
+        raise DataError(
+            f"{method.capitalize()} correlations take items with up to {most} values, and {listing(many)} have more. Use correlation='mixed' or 'pearson'."
+        )
     return latent, "polychoric"
 
 
-def few_values(values: Floats) -> Bools:
-    """Whether each column has at most AUTO_CATEGORIES distinct values."""
-    return np.count_nonzero(np.diff(np.sort(values, axis=0), axis=0) > 0, axis=0) < AUTO_CATEGORIES
+def could_be_ordinal(values: Floats) -> bool:
+    """Whether every column has at most AUTO_CATEGORIES distinct values."""
+    steps = np.count_nonzero(np.diff(np.sort(values, axis=0), axis=0) > 0, axis=0)
+    return bool(steps.max() < AUTO_CATEGORIES)
 
 
 def check_coverage(counts: Floats, deviations: Floats, items: Names) -> None:
@@ -138,8 +176,14 @@ def check_coverage(counts: Floats, deviations: Floats, items: Names) -> None:
         raise DataError(f"{listing(constant)} does not vary in the rows used. Leave it out.")
     if counts.shape[1] > 1 and (scarce := np.triu(counts < _FEWEST_ROWS, 1)).any():
         i, j = np.argwhere(scarce)[0]
-        cause = f"share only {counted(counts[i, j], 'row')}" if counts[i, j] else "were never answered together"
-        raise DataError(f"{items[i]} and {items[j]} {cause}, so they have no correlation. Leave out one of them.")
+        cause = (
+            f"share only {counted(counts[i, j], 'row')}"
+            if counts[i, j]
+            else "were never answered together"
+        )
+        raise DataError(
+            f"{items[i]} and {items[j]} {cause}, so they have no correlation. Leave out one of them."
+        )
 
 
 def sample_size(counts: Floats, missing: str) -> tuple[float, tuple[Note, ...]]:
@@ -165,4 +209,6 @@ def sparse_notes(sparse: Bools | None, items: Names) -> tuple[Note, ...]:
         f"Sparse tables make these polychoric correlations unstable: {listing(pairs, 8)}. An empty "
         "cell in a 2 × 2 table was given .5, as in lavaan. Consider merging rare answers."
     )
-    return (Note("sparse_pairs", message, selected(items, sparse.any(axis=0) | sparse.any(axis=1))),)
+    return (
+        Note("sparse_pairs", message, selected(items, np.logical_or.reduce(sparse | sparse.T))),
+    )

@@ -31,7 +31,13 @@ class Moments:
             if weights is not None:
                 centred *= roots[:, None]
             products, counts = centred.T @ centred, np.full((values.shape[1], 1), roots @ roots)
-            return cls(values[0].copy(), counts, (roots @ centred)[:, None], products.diagonal()[:, None], products)
+            return cls(
+                values[0].copy(),
+                counts,
+                (roots @ centred)[:, None],
+                products.diagonal()[:, None],
+                products,
+            )
         shift = np.nan_to_num(values[gaps.argmin(axis=0), np.arange(values.shape[1])])
         centred, answered = np.where(gaps, 0.0, values - shift), ~gaps * roots[:, None]
         weighted = centred * roots[:, None]

@@ -6,7 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from efakit.arrays import Bools, Floats, Ints
-from efakit.correlation.bivariate import TERMS, density, hermite_coefficients, integrate, normal_mass, sum_series
+from efakit.correlation.bivariate import (
+    TERMS,
+    hermite_coefficients,
+    integrate,
+    normal_mass,
+    sum_series,
+)
 from efakit.correlation.tables import Tables
 from efakit.jit import inner_kernel, kernel, leaf_kernel
 from efakit.threads import spans, thread_map
@@ -31,7 +37,9 @@ def polychorics(tables: Tables) -> Polychorics:
     pairs = np.column_stack(np.triu_indices(p, 1))
     shared = tables.counts, tables.starts, tables.edges, hermite_coefficients(tables.edges)
     size = max(_PAIRS_PER_TASK, len(pairs) // 32)
-    thread_map(lambda span: _estimate_pairs(pairs[span], *shared, matrix, sparse), spans(len(pairs), size))
+    thread_map(
+        lambda span: _estimate_pairs(pairs[span], *shared, matrix, sparse), spans(len(pairs), size)
+    )
     return Polychorics(matrix, sparse)
 
 
@@ -44,13 +52,29 @@ def _workspace(starts: Ints) -> tuple[Floats, Floats, Floats]:
 
 
 @kernel
-def _estimate_pairs(pairs: Ints, counts: Floats, starts: Ints, edges: Floats, coefficients: Floats, matrix: Floats, sparse: Bools) -> None:
+def _estimate_pairs(
+    pairs: Ints,
+    counts: Floats,
+    starts: Ints,
+    edges: Floats,
+    coefficients: Floats,
+    matrix: Floats,
+    sparse: Bools,
+) -> None:
     table, cells, products = _workspace(starts)
     for pair in range(len(pairs)):
         i, j = pairs[pair, 0], pairs[pair, 1]
         first, second = slice(starts[i], starts[i + 1]), slice(starts[j], starts[j + 1])
         size, gaps = _copy_table(counts, starts, i, j, table)
-        rho = _maximise(table[:size], edges[first], edges[second], coefficients[first], coefficients[second], products, cells)
+        rho = _maximise(
+            table[:size],
+            edges[first],
+            edges[second],
+            coefficients[first],
+            coefficients[second],
+            products,
+            cells,
+        )
         matrix[i, j] = matrix[j, i] = rho
         sparse[i, j] = abs(rho) >= LIMIT or (gaps > 0 if size == 4 else 2 * gaps >= size)
 
@@ -74,15 +98,31 @@ def _copy_table(counts: Floats, starts: Ints, i: int, j: int, table: Floats) -> 
 
 
 @leaf_kernel
-def _maximise(table: Floats, rows: Floats, columns: Floats, first: Floats, second: Floats, products: Floats, cells: Floats) -> float:
+def _maximise(
+    table: Floats,
+    rows: Floats,
+    columns: Floats,
+    first: Floats,
+    second: Floats,
+    products: Floats,
+    cells: Floats,
+) -> float:
     """Newton's method on the score, inside a bracket that it may never leave."""
     size, filled = table.size, 0
     total = cross = information = 0.0
     for a in range(len(rows)):
         for b in range(len(columns)):
-            count, slope, mass = table[a * len(columns) + b], first[a, 1] * second[b, 1], first[a, 0] * second[b, 0]
+            count, slope, mass = (
+                table[a * len(columns) + b],
+                first[a, 1] * second[b, 1],
+                first[a, 0] * second[b, 0],
+            )
             if mass > 0.0:
-                total, cross, information = total + count, cross + count * slope / mass, information + slope**2 / mass
+                total, cross, information = (
+                    total + count,
+                    cross + count * slope / mass,
+                    information + slope**2 / mass,
+                )
     if not total * information > 0.0:
         return np.nan
     rho, low, high = max(-0.75, min(0.75, cross / (total * information))), -1.0, 1.0
@@ -131,16 +171,24 @@ def influence_tables(tables: Tables, matrix: Floats) -> Floats:
     effects = np.zeros((size, size))
     pairs = np.column_stack(np.triu_indices(len(matrix), 1))
     shared = tables.counts, tables.starts, tables.edges, matrix, effects
-    thread_map(lambda span: _fill_influence(pairs[span], *shared), spans(len(pairs), _PAIRS_PER_TASK))
+    thread_map(
+        lambda span: _fill_influence(pairs[span], *shared), spans(len(pairs), _PAIRS_PER_TASK)
+    )
     return effects
 
 
 @kernel
-def _fill_influence(pairs: Ints, counts: Floats, starts: Ints, edges: Floats, matrix: Floats, effects: Floats) -> None:
+def _fill_influence(
+    pairs: Ints, counts: Floats, starts: Ints, edges: Floats, matrix: Floats, effects: Floats
+) -> None:
     table, cells, _ = _workspace(starts)
     for pair in range(len(pairs)):
         i, j = pairs[pair, 0], pairs[pair, 1]
-        rows, columns, rho = edges[starts[i] : starts[i + 1]], edges[starts[j] : starts[j + 1]], matrix[i, j]
+        rows, columns, rho = (
+            edges[starts[i] : starts[i + 1]],
+            edges[starts[j] : starts[j + 1]],
+            matrix[i, j],
+        )
         size, width = _copy_table(counts, starts, i, j, table)[0], len(columns)
         integrate(rows, columns, rho, cells)
         scores, pulls, information = cells[1], cells[2], 0.0
@@ -156,11 +204,22 @@ def _fill_influence(pairs: Ints, counts: Floats, starts: Ints, edges: Floats, ma
         for a in range(len(rows) + 1):
             for b in range(width + 1):
                 direct = scores[(a - 1) * width + b - 1] if a and b else 0.0
-                effects[starts[i] + i + a, starts[j] + j + b] = (direct - by_row[a] - by_column[b]) / information
+                effects[starts[i] + i + a, starts[j] + j + b] = (
+                    direct - by_row[a] - by_column[b]
+                ) / information
 
 
 @inner_kernel
-def _through_thresholds(own: Floats, other: Floats, rho: float, pulls: Floats, stride: int, other_stride: int, counts: Floats, start: int) -> Floats:
+def _through_thresholds(
+    own: Floats,
+    other: Floats,
+    rho: float,
+    pulls: Floats,
+    stride: int,
+    other_stride: int,
+    counts: Floats,
+    start: int,
+) -> Floats:
     """How an answer in each category shifts the pair's score by moving its item's thresholds."""
     shifts, spread, total, below = np.empty(len(own) + 1), sqrt(1.0 - rho * rho), 0.0, 0.0
     shifts[0] = 0.0
@@ -172,7 +231,9 @@ def _through_thresholds(own: Floats, other: Floats, rho: float, pulls: Floats, s
         below += counts[start + cut, start + cut] / total
         for b in range(len(other)):
             # The threshold's density is in both ∂P/∂τ and 1/∂τ, and cancels.
-            mass = normal_mass((other[b, 0] - rho * threshold) / spread, (other[b, 1] - rho * threshold) / spread)
+            mass = normal_mass(
+                (other[b, 0] - rho * threshold) / spread, (other[b, 1] - rho * threshold) / spread
+            )
             cell = cut * stride + b * other_stride
             sensitivity += mass * (pulls[cell] - pulls[cell + stride])
         for a in range(len(own)):

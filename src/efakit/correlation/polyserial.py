@@ -31,7 +31,9 @@ class Polyserial:
                 if np.abs(trial - rho).max() < 1e-10:
                     break
                 reached = self.weights @ self._derivatives(trial)[0]
-                curvature = np.where(np.abs(trial - rho) > 1e-12, (score - reached) / (trial - rho), curvature)
+                curvature = np.where(
+                    np.abs(trial - rho) > 1e-12, (score - reached) / (trial - rho), curvature
+                )
             rho, score = trial, reached
         return rho
 
@@ -47,8 +49,12 @@ class Polyserial:
         for cut, threshold in enumerate(self.edges[:-1, 1]):
             below = answered & (self.codes <= cut)
             total = self.weights @ answered
-            moves = answered * (below - self.weights @ below / total) / (total * _density(threshold))
-            pull = (self.codes == cut) @ (weighted * by_high) + (self.codes == cut + 1) @ (weighted * by_low)
+            moves = (
+                answered * (below - self.weights @ below / total) / (total * _density(threshold))
+            )
+            pull = (self.codes == cut) @ (weighted * by_high) + (self.codes == cut + 1) @ (
+                weighted * by_low
+            )
             effects -= np.outer(moves, pull)
         result: Floats = effects / (weighted * slopes).sum(axis=0)
         return result
@@ -64,7 +70,11 @@ class Polyserial:
         used = (self.codes >= 0)[:, None] & ~np.isnan(self.scores)
         scale = used / (np.maximum(mass, 1e-300) * spread)
         by_low, by_high = -_density(low) * scale, _density(high) * scale
-        return (by_low * (rho * lower - z) + by_high * (rho * upper - z)) / spread**2, by_low, by_high
+        return (
+            (by_low * (rho * lower - z) + by_high * (rho * upper - z)) / spread**2,
+            by_low,
+            by_high,
+        )
 
 
 def _density(z: Floats) -> Floats:

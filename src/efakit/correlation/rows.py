@@ -73,7 +73,10 @@ class Rows:
             slots = self.categories.codes + (self.tables.starts[:-1] + np.arange(len(ordinal)) + 1)
         serials = []
         if 0 < len(ordinal) < p:
-            serials = [serial.influence(matrix[j, ~self.ordinal]) for j, serial in zip(ordinal, self.polyserials(), strict=True)]
+            serials = [
+                serial.influence(matrix[j, ~self.ordinal])
+                for j, serial in zip(ordinal, self.polyserials(), strict=True)
+            ]
         ordinal_pairs = np.flatnonzero(kinds == 2)
 
         def of_span(span: slice) -> Floats:
@@ -84,7 +87,9 @@ class Rows:
                 i, j = first[continuous], second[continuous]
                 x, y = self._scores[span][:, i], self._scores[span][:, j]
                 counts = np.broadcast_to(self.moments.counts, (p, p))[i, j]
-                part[:, continuous] = np.nan_to_num(x * y - matrix[i, j] * (x**2 + y**2) / 2) / counts
+                part[:, continuous] = (
+                    np.nan_to_num(x * y - matrix[i, j] * (x**2 + y**2) / 2) / counts
+                )
             for item, serial in zip(ordinal, serials, strict=False):
                 part[:, places[item, ~self.ordinal]] = serial[span]
             if self.weights is not None:

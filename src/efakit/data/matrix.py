@@ -89,7 +89,9 @@ class Correlation:
         return self.assemble(_sized(self.estimate, n_obs), self.items, self.source, self.dataset)
 
     def subset(self, columns: list[int]) -> "Correlation":
-        return self.assemble(self.estimate.subset(columns), tuple(self.items[i] for i in columns), self.source)
+        return self.assemble(
+            self.estimate.subset(columns), tuple(self.items[i] for i in columns), self.source
+        )
 
     def record(self) -> dict[str, Any]:
         """What was read and how it was correlated, as plain values."""

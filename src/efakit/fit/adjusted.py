@@ -41,13 +41,15 @@ class Sampling(NamedTuple):
 
         def gram(part: Floats, _: slice) -> Floats:
             image = linear(part).astype(float)
-            return image.T @ image
+            return np.asarray(image.T @ image)
 
         parts = self.parts(pairs, gram)
-        return sum(parts, next(parts))
+        return np.asarray(sum(parts, next(parts)))
 
 
-def adjusted_fit(fit: FitStatistics, observed: Floats, implied: Floats, tangent: Tangent, sampling: Sampling) -> FitStatistics:
+def adjusted_fit(
+    fit: FitStatistics, observed: Floats, implied: Floats, tangent: Tangent, sampling: Sampling
+) -> FitStatistics:
     """Add lavaan's ULSMV statistic, and the indices that derive from it."""
     pairs = np.triu_indices(len(observed), 1)
     q = len(pairs[0])
@@ -65,7 +67,9 @@ def squared_misfit(residuals: Floats, tangent: Tangent) -> float:
     return max(0.0, float(vector @ vector - (tangent(vector[None]) ** 2).sum()))
 
 
-def adjusted_difference(gain: float, df: int, wider: Tangent, narrower: Floats, sampling: Sampling) -> Test:
+def adjusted_difference(
+    gain: float, df: int, wider: Tangent, narrower: Floats, sampling: Sampling
+) -> Test:
     """Satorra's (2000) test of a fall in squared misfit. `narrower` is that model's Jacobian."""
     shared = orthonormal(wider(np.ascontiguousarray(narrower.T)).T)
 
@@ -82,7 +86,9 @@ def _scaled_and_shifted(statistic: float, df: int, trace: float, square_trace: f
     return max(0.0, float(df + sqrt(df / max(square_trace, 1e-300)) * (statistic - trace)))
 
 
-def _traces(tangent: Tangent, sampling: Sampling, q: int) -> tuple[tuple[float, float], tuple[float, float]]:
+def _traces(
+    tangent: Tangent, sampling: Sampling, q: int
+) -> tuple[tuple[float, float], tuple[float, float]]:
     """tr(UΓ) and tr((UΓ)²), for the model and for the baseline, where U = I."""
     n = sampling.rows
     stride = -(-n * q // _KEPT_CELLS)
@@ -107,17 +113,22 @@ def _traces(tangent: Tangent, sampling: Sampling, q: int) -> tuple[tuple[float, 
 def _gram_norms(whole: Floats, inside: Floats) -> Floats:
     """‖ZZ′ − CC′‖² and ‖ZZ′‖², over whichever side of Z is shorter."""
     if whole.shape[1] + inside.shape[1] < len(whole):
-        norms = thread_map(lambda sides: _squared(sides[0].T @ sides[1]), [(whole, whole), (whole, inside), (inside, inside)])
+        norms = thread_map(
+            lambda sides: _squared(sides[0].T @ sides[1]),
+            [(whole, whole), (whole, inside), (inside, inside)],
+        )
         return np.array([norms[0] - 2 * norms[1] + norms[2], norms[0]])
 
     def block(rows_and_columns: tuple[slice, slice]) -> Floats:
         rows, columns = rows_and_columns
         gram = whole[rows] @ whole[columns].T
         norms = _squared(gram - inside[rows] @ inside[columns].T), _squared(gram)
-        return np.array(norms) * (1 if rows == columns else 2)
+        return np.array([norm * (1 if rows == columns else 2) for norm in norms])
 
     blocks = spans(len(whole), _BLOCK)
-    total: Floats = np.sum(thread_map(block, [(a, b) for m, a in enumerate(blocks) for b in blocks[m:]]), axis=0)
+    total: Floats = np.sum(
+        thread_map(block, [(a, b) for m, a in enumerate(blocks) for b in blocks[m:]]), axis=0
+    )
     return total
 
 

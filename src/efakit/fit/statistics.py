@@ -102,18 +102,34 @@ def normal_fit(
 
     log_scale = 0.0 if deviations is None else 2 * float(np.log(deviations).sum())
     log_likelihood = -n_obs / 2 * (p * log(2 * pi) + observed_log + log_scale + p + discrepancy)
-    fit = replace(
-        fit,
-        log_likelihood=log_likelihood,
-        aic=2 * n_parameters - 2 * log_likelihood,
-        bic=log(n_obs) * n_parameters - 2 * log_likelihood,
-    )
+    independence = float(np.log(observed.diagonal()).sum()) - observed_log
+    fit = with_likelihood(fit, log_likelihood, n_parameters, n_obs)
+    return with_ratio(fit, discrepancy, independence, p, n_factors, n_obs)
+
+
+def with_likelihood(
+    fit: FitStatistics, log_likelihood: float, n_parameters: int, n_obs: float
+) -> FitStatistics:
+    deviance = -2 * log_likelihood
+    aic, bic = deviance + 2 * n_parameters, deviance + log(n_obs) * n_parameters
+    return replace(fit, log_likelihood=log_likelihood, aic=aic, bic=bic)
+
+
+def with_ratio(
+    fit: FitStatistics,
+    discrepancy: float,
+    independence: float,
+    p: int,
+    n_factors: int | None,
+    n_obs: float,
+) -> FitStatistics:
+    """Add the likelihood-ratio tests, from F of the model and of uncorrelated items."""
+    fit = replace(fit, discrepancy=discrepancy)
     if n_factors is not None and (size := n_obs - 1 - (2 * p + 5) / 6 - 2 * n_factors / 3) > 0:
         corrected = Test(size * discrepancy, fit.df)
         fit = replace(
             fit, chi_square_bartlett=corrected.chi_square, p_value_bartlett=p_value(corrected)
         )
-    independence = float(np.log(observed.diagonal()).sum()) - observed_log
     return with_test(fit, n_obs * discrepancy, Test(n_obs * independence, p * (p - 1) // 2), n_obs)
 
 

@@ -1,13 +1,12 @@
 """Which sections each kind of result has, in reading order."""
 
-from collections.abc import Sequence
 from functools import singledispatch
 
-from efakit.data.matrix import Correlation
 from efakit.extraction.methods import METHODS
-from efakit.notes import Note, counted
+from efakit.notes import counted
+from efakit.report.context import data_section, notes_sections
 from efakit.report.fitting import comparison_table, fit_section, modification_tables
-from efakit.report.model import Block, Notes, Paragraph, Report, Section
+from efakit.report.model import Block, Paragraph, Report, Section
 from efakit.report.numbers import decimal, p_statement, percent
 from efakit.report.solution import solution_section
 from efakit.results.comparison import Comparison, Confirmation
@@ -30,8 +29,8 @@ def _exploratory(result: ExploratoryResult) -> Report:
     )
     sections = [
         Section("Findings", [Paragraph(findings)]),
-        *_notes(result.notes),
-        _data(result.correlation),
+        *notes_sections(result.notes),
+        data_section(result.correlation),
         solution_section(result),
         fit_section(result.fit),
     ]
@@ -50,8 +49,8 @@ def _constrained(result: ConstrainedResult) -> Report:
     )
     sections = [
         Section("Findings", [Paragraph(findings)]),
-        *_notes(result.notes),
-        _data(result.correlation),
+        *notes_sections(result.notes),
+        data_section(result.correlation),
         solution_section(result),
         fit_section(result.fit, *modification_tables(result)),
     ]
@@ -60,7 +59,7 @@ def _constrained(result: ConstrainedResult) -> Report:
 
 @outline.register
 def _fit(fit: Fit) -> Report:
-    return Report("Fit of a factor solution", [*_notes(fit.notes), fit_section(fit)])
+    return Report("Fit of a factor solution", [*notes_sections(fit.notes), fit_section(fit)])
 
 
 @outline.register
@@ -76,28 +75,10 @@ def _comparison(comparison: Comparison) -> Report:
     notes = dict.fromkeys(
         [*comparison.notes, *(note for result in comparison.results for note in result.notes)]
     )
-    sections = [*_notes(list(notes)), Section("Fit", blocks)]
+    sections = [*notes_sections(list(notes)), Section("Fit", blocks)]
     if isinstance(comparison, Confirmation):
         sections += [
-            _data(comparison.results[-1].correlation),
+            data_section(comparison.results[-1].correlation),
             solution_section(comparison.results[-1]),
         ]
     return Report("Comparison of models", sections)
-
-
-def _notes(notes: Sequence[Note]) -> list[Section]:
-    return [Section("Notes", [Notes(notes)])] if notes else []
-
-
-def _data(correlation: Correlation) -> Section:
-    source, estimate = correlation.source, correlation.estimate
-    if source.rows_read is None:
-        text = (
-            f"A matrix, with N {'unknown' if estimate.n_obs is None else f'= {estimate.n_obs:,g}'}."
-        )
-    else:
-        text = (
-            f"{counted(source.rows_read, 'row')} read, {estimate.rows_used:,} used. Pearson "
-            f"correlations, {estimate.missing} deletion."
-        )
-    return Section("Data", [Paragraph(text)])

@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from efakit.notes import counted, listing
+from efakit.report.context import data_section, notes_sections
 from efakit.report.model import Block, Cell, Paragraph, Report, Section, Table
 from efakit.report.numbers import bounded, decimal, p_statement, percent
-from efakit.report.outline import _data, _notes, outline
+from efakit.report.outline import outline
 from efakit.results.screening import OUTLIER_LEVEL, Screening
 
 _COLUMNS: dict[str, tuple[str, Callable[[float], Cell]]] = {
@@ -32,7 +33,10 @@ def _screening(result: Screening) -> Report:
         "Respondents": list(_respondents(result)),
     }
     sections = [Section(title, content) for title, content in blocks.items() if content]
-    return Report("Data screening", [*_notes(result.notes), _data(result.correlation), *sections])
+    return Report(
+        "Data screening",
+        [*notes_sections(result.notes), data_section(result.correlation), *sections],
+    )
 
 
 def _factorability(result: Screening) -> Iterator[Block]:

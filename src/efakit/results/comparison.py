@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from efakit.errors import DataError, OptionError
-from efakit.fit.statistics import Test, p_value
 from efakit.assessment import sampling_of
+from efakit.errors import DataError, OptionError
 from efakit.fit.adjusted import Sampling, adjusted_difference, squared_misfit
+from efakit.fit.statistics import Test, p_value
 from efakit.notes import Note
 from efakit.results.base import Result
 from efakit.results.constrained import ConstrainedResult
@@ -119,9 +119,15 @@ def _with_test(comparison: Comparison) -> Comparison:
         return _noting(
             comparison,
             "not_nested",
-            "Neither model is a special case of the other, so there is no test between them. " + ("Compare their fit indices." if high.adjusted else "The lower AIC or BIC marks the preferred model."),
+            "Neither model is a special case of the other, so there is no test between them. "
+            + (
+                "Compare their fit indices."
+                if high.adjusted
+                else "The lower AIC or BIC marks the preferred model."
+            ),
         )
-    if not high.adjusted and any(isinstance(result, ExploratoryResult) and result.recipe.method != "ml"
+    if not high.adjusted and any(
+        isinstance(result, ExploratoryResult) and result.recipe.method != "ml"
         for result in comparison.results
     ):
         return _noting(
@@ -132,9 +138,15 @@ def _with_test(comparison: Comparison) -> Comparison:
     test = Test(max(0.0, high.chi_square - low.chi_square), high.df - low.df)
     if high.adjusted:
         if (sampling := sampling_of(wider.correlation.estimate)) is None:
-            return _noting(comparison, "no_test", "The adjusted difference test needs the rows, which a saved result does not hold. Refit both models.")
+            return _noting(
+                comparison,
+                "no_test",
+                "The adjusted difference test needs the rows, which a saved result does not hold. Refit both models.",
+            )
         test = _adjusted_test(narrower, wider, sampling)
-    comparison = replace(comparison, chi_square_difference=test.chi_square,
+    comparison = replace(
+        comparison,
+        chi_square_difference=test.chi_square,
         df_difference=test.df,
         p_value=p_value(test),
     )
@@ -148,14 +160,19 @@ def _with_test(comparison: Comparison) -> Comparison:
 
 
 def _adjusted_test(narrower: Result, wider: Result, sampling: Sampling) -> Test:
-    high, low = (squared_misfit(r.correlation.estimate.matrix - r.fitted.implied(), r.tangent()) for r in (narrower, wider))
+    high, low = (
+        squared_misfit(r.correlation.estimate.matrix - r.fitted.implied(), r.tangent())
+        for r in (narrower, wider)
+    )
     # The narrower model may list its items in another order.
     p, order = len(wider.items), [narrower.items.index(item) for item in wider.items]
     places = np.zeros((p, p), int)
     places[np.triu_indices(p, 1)] = np.arange(p * (p - 1) // 2)
     pairs = (places + places.T)[np.ix_(order, order)][np.triu_indices(p, 1)]
     df = narrower.statistics.df - wider.statistics.df
-    return adjusted_difference(high - low, df, wider.tangent(), narrower.jacobian()[pairs], sampling)
+    return adjusted_difference(
+        high - low, df, wider.tangent(), narrower.jacobian()[pairs], sampling
+    )
 
 
 def _is_nested(narrower: Result, wider: Result) -> bool:

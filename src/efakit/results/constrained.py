@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from efakit.arrays import Floats, selected
+from efakit.assessment import sampling_of
 from efakit.confirmatory.estimation import Problem, estimate, undetermined
 from efakit.confirmatory.precision import modification, standardised_errors, standardised_table
 from efakit.confirmatory.syntax import as_syntax
@@ -15,7 +16,6 @@ from efakit.errors import ModelError
 from efakit.fit.discrepancy import LeastSquares
 from efakit.fit.model import FactorModel
 from efakit.fit.parameters import Parameters, joined
-from efakit.assessment import sampling_of
 from efakit.fit.tangent import Tangent, constrained_tangent, jacobian
 from efakit.notes import Note, counted, listing
 from efakit.results.base import Result

@@ -12,9 +12,9 @@ from efakit.errors import ModelError
 from efakit.extraction.minres import minres
 from efakit.extraction.solution import Extraction, Request
 from efakit.fit.model import SALIENT, FactorModel
-from efakit.linalg.dense import standardised
 from efakit.fit.parameters import Parameters
 from efakit.fit.tangent import Tangent, exploratory_tangent, jacobian
+from efakit.linalg.dense import standardised
 from efakit.notes import Note, counted
 from efakit.pipeline import Recipe
 from efakit.presets import preset_named
@@ -114,7 +114,9 @@ class ExploratoryResult(Result):
         return exploratory_tangent(self.extraction.loadings)
 
     def jacobian(self) -> Floats:
-        return jacobian(self.model, Parameters.exploratory(len(self.items), self.n_factors, oblique=False))
+        return jacobian(
+            self.model, Parameters.exploratory(len(self.items), self.n_factors, oblique=False)
+        )
 
     def misfit_to(self, matrix: Floats) -> float:
         loadings = minres(Request(standardised(matrix), self.n_factors, 0.0)).loadings

@@ -1,0 +1,50 @@
+"""The sections that every report has: its notes, and what was read."""
+
+from collections.abc import Sequence
+
+from efakit.correlation.estimate import Estimate
+from efakit.data.matrix import Correlation
+from efakit.notes import Note, counted, listing
+from efakit.report.model import Notes, Paragraph, Section
+
+_KINDS = {"mixed": "Pearson, polyserial and polychoric", "polychoric": "polychoric"}
+_RULES = {
+    "pairwise": "pairwise deletion",
+    "listwise": "listwise deletion",
+    "fiml": "full-information maximum likelihood",
+}
+
+
+def notes_sections(notes: Sequence[Note]) -> list[Section]:
+    return [Section("Notes", [Notes(notes)])] if notes else []
+
+
+def correlations_phrase(estimate: Estimate) -> str:
+    kind = _KINDS.get(estimate.method, estimate.method.capitalize())
+    return f"{kind} correlations, with {_RULES[estimate.missing or 'pairwise']} for missing answers"
+
+
+def data_section(correlation: Correlation) -> Section:
+    source, estimate = correlation.source, correlation.estimate
+    origin = f" from {source.name}" if source.name else ""
+    if source.rows_read is None:
+        size = "unknown" if estimate.n_obs is None else f"= {estimate.n_obs:,.0f}"
+        texts = [f"A matrix was read{origin}, with N {size}."]
+    else:
+        texts = [
+            f"{counted(source.rows_read, 'row')} read{origin}, {estimate.rows_used:,} used. "
+            f"The analysis uses {correlations_phrase(estimate)}."
+        ]
+    texts.append(f"{counted(len(correlation.items), 'item')}: {listing(correlation.items, 200)}.")
+    by_reason: dict[str, list[str]] = {}
+    for column, reason in source.left_out.items():
+        by_reason.setdefault(reason, []).append(column)
+    if by_reason:
+        texts.append(
+            "Left out: "
+            + "; ".join(
+                f"{listing(columns, 60)} ({reason})" for reason, columns in by_reason.items()
+            )
+            + "."
+        )
+    return Section("Data", [Paragraph(text) for text in texts])
