@@ -34,9 +34,43 @@ class Input:
     correlation: Annotated[str | None, choices("Correlations", CORRELATIONS)] = None
     missing: Annotated[str | None, choices("Missing answers", MISSING_RULES)] = None
     n_obs: Annotated[int | None, Parameter(help="The sample size of a matrix.")] = None
+    items: Annotated[
+        list[str] | None,
+        Parameter(help="The items: names, ranges (A1:O5) or patterns (Q1_*), with commas between."),
+    ] = None
+    sheet: Annotated[str | None, Parameter(help="A workbook's sheet, by name or number.")] = None
+    missing_codes: Annotated[
+        list[str] | None,
+        Parameter(help="Numbers or words that mark a missing answer.", allow_leading_hyphen=True),
+    ] = None
+    real_values: Annotated[
+        list[str] | None,
+        Parameter(help="Values that only look like missing codes.", allow_leading_hyphen=True),
+    ] = None
+    answer_order: Annotated[
+        list[str] | None,
+        Parameter(
+            help="Answers in words, lowest first, with commas between. Repeat for each scale."
+        ),
+    ] = None
+    reverse: Annotated[list[str] | None, Parameter(help="Items to reverse.")] = None
+    weights: Annotated[str | None, Parameter(help="The column of case weights.")] = None
 
-    def read(self, file: str) -> Any:
-        return ek.example(file.removeprefix("example:")) if file.startswith("example:") else file
+    def read(self, file: str, items: Iterable[str] | None = None) -> Any:
+        """Read a file or an example. `items` apply unless --items was given."""
+        from efakit.data.reading import read
+        from efakit.data.request import split_answers
+
+        return read(
+            ek.example(file.removeprefix("example:")) if file.startswith("example:") else file,
+            items=self.items or items,
+            sheet=self.sheet,
+            missing_codes=self.missing_codes,
+            real_values=self.real_values,
+            answer_order=self.answer_order and [split_answers(each) for each in self.answer_order],
+            reverse=self.reverse,
+            weights=self.weights,
+        )
 
     def arguments(self) -> dict[str, Any]:
         return given(correlation=self.correlation, missing=self.missing, n_obs=self.n_obs)
@@ -87,9 +121,6 @@ class Model:
 
 
 def _read_target(path: str) -> Any:
-    import pandas as pd
+    from efakit.data.files import load_target
 
-    try:
-        return pd.read_csv(path, index_col=0)
-    except (OSError, ValueError) as error:
-        raise ek.DataError(f"Cannot read the target {path}: {error}") from None
+    return load_target(path)

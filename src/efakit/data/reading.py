@@ -1,49 +1,110 @@
 """The one way in: a path, a table or an array becomes a Dataset or a Correlation."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from os import PathLike, fspath
+from pathlib import Path
 from typing import Any
 
-import numpy as np
-import pandas as pd
+from efakit.data.dataset import Dataset
+from efakit.data.files import load
+from efakit.data.items import dataset_from, revised
+from efakit.data.matrix import Correlation
+from efakit.data.request import Request, option, select
+from efakit.data.table import Table, from_object
+from efakit.data.typed_matrix import matrix_from_table
+from efakit.errors import OptionError
+from efakit.notes import Note
 
-from efakit.data.dataset import Dataset, Source
-from efakit.data.matrix import Correlation, as_numbers, item_names, looks_like_matrix
-from efakit.errors import DataError, check_choice
 
+def read(
+    data: Any,
+    *,
+    items: Iterable[str] | None = None,
+    sheet: str | int | None = None,
+    missing_codes: Iterable[float | str] | float | None = None,
+    real_values: Iterable[float | str] | float | None = None,
+    answer_order: Sequence[Any] | Mapping[str, Any] | None = None,
+    reverse: Iterable[str] | Mapping[str, Sequence[float]] | None = None,
+    weights: str | Iterable[float] | None = None,
+) -> Dataset | Correlation:
+    """Read rows of answers, or a correlation or covariance matrix.
 
-def read(data: Any, *, items: Sequence[str] | None = None) -> Dataset | Correlation:
-    """Read rows of answers or a matrix."""
-    if isinstance(data, Dataset | Correlation):
-        if items is None or tuple(items) == data.items:
-            return data
-        columns = [data.items.index(check_choice("item", item, data.items)) for item in items]
-        if isinstance(data, Correlation):
-            return data.subset(columns)
-        return replace(data, values=data.values[:, columns], items=tuple(items))
-    name = None
-    if isinstance(data, str | PathLike):
-        name = fspath(data)
-        try:
-            data = pd.read_csv(name)
-        except (OSError, ValueError) as error:
-            raise DataError(f"Cannot read {name}: {error}") from None
-        if list(data.iloc[:, 0]) == list(data.columns[1:]):
-            data = data.iloc[:, 1:]
-    values = as_numbers(data, "The data")
-    names = item_names(getattr(data, "columns", None), values.shape[1])
-    chosen = tuple(check_choice("item", item, names) for item in items or names)
-    columns = [names.index(item) for item in chosen]
-    if looks_like_matrix(values):
-        matrix = Correlation(values[np.ix_(columns, columns)], items=chosen)
-        matrix.source = replace(matrix.source, name=name)
-        return matrix
-    if np.isinf(values).any():
-        row, column = np.argwhere(np.isinf(values))[0]
-        raise DataError(
-            f"{names[column]} is infinite in row {row + 1}. Correct it or leave it empty."
+    Parameters
+    ----------
+    data : path, table, array, Dataset or Correlation
+        Text, a workbook, or a Parquet, SPSS, Stata or SAS file; a pandas, polars or Arrow table.
+    items : str or sequence of str, optional
+        Names, ranges (``"A1:O5"``) and patterns (``"Q1_*"``), in the order wanted. By default,
+        every column that holds answers.
+    sheet : str or int, optional
+        A workbook's sheet, by name or by number from 1. By default, the fullest.
+    missing_codes : sequence of float or str, optional
+        Numbers and words that mark a missing answer.
+    real_values : sequence of float, optional
+        Values that look like missing codes and are not.
+    answer_order : sequence or mapping, optional
+        Answers in words, lowest first; several such lists; or a mapping from each item to its
+        list, or to the code of each answer.
+    reverse : str, sequence of str or mapping, optional
+        Items to reverse, or a mapping from each to the two ends of its scale.
+    weights : str or sequence of float, optional
+        The column of case weights, or the weights themselves.
+
+    Returns
+    -------
+    Dataset or Correlation
+        Its ``source`` records what was read, what was left out and why.
+    """
+    request = Request.of(
+        items=items,
+        sheet=sheet,
+        missing_codes=missing_codes,
+        real_values=real_values,
+        answer_order=answer_order,
+        reverse=reverse,
+        weights=weights,
+    )
+    is_path = isinstance(data, str | PathLike)
+    if sheet is not None and not is_path:
+        raise OptionError(
+            f"{option('sheet')} is for workbooks, and these data are not one. Omit it."
         )
-    index = getattr(data, "index", pd.RangeIndex(len(values)))
-    source = Source(name=name, rows_read=len(values))
-    return Dataset(values=values[:, columns], items=chosen, index=index, source=source)
+    if isinstance(data, Dataset | Correlation):
+        if request.record() in ({}, {"items": list(data.items)}):
+            return data
+        return revised(data, request) if isinstance(data, Dataset) else _revised(data, request)
+    name = fspath(data) if is_path else None
+    notes: list[Note] = []
+    content: Table | Correlation
+    if name is None:
+        content = from_object(data)
+    else:
+        content, notes = load(Path(name).expanduser(), sheet)
+    if isinstance(content, Table):
+        content = matrix_from_table(content) or content
+    if isinstance(content, Correlation):
+        content.source = replace(content.source, name=name, notes=(*notes, *content.source.notes))
+        return _revised(content, request)
+    content.notes[:0] = notes
+    dataset = dataset_from(content, request)
+    return replace(dataset, source=replace(dataset.source, name=name))
+
+
+def _revised(matrix: Correlation, request: Request) -> Correlation:
+    """Apply the options that a matrix can take."""
+    for name in ("weights", "reverse", "missing_codes", "answer_order"):
+        if getattr(request, name):
+            raise OptionError(
+                f"{option(name)} is for rows of answers, but these data are a matrix. Omit it."
+            )
+    if request.items is None:
+        return matrix
+    subset = matrix.subset(select(request.items, matrix.items))
+    others = dict.fromkeys((i for i in matrix.items if i not in subset.items), "not chosen")
+    subset.source = replace(
+        matrix.source,
+        left_out={**matrix.source.left_out, **others},
+        options={**matrix.source.options, **request.record()},
+    )
+    return subset

@@ -1,0 +1,50 @@
+"""What one cell of text holds: nothing, a number, a date or words."""
+
+import re
+
+BLANKS = frozenset(
+    {"", ".", "-", "–", "—", "na", "n/a", "n.a.", "nan", "<na>", "null", "\\n", "#null!", "#n/a"}
+)
+DATE = re.compile(
+    r"\d{1,4}([-/.])\d{1,2}\1\d{2,4}\b|\d{1,2}:\d\d|\d{1,2}[- ][a-z]{3,9}\.?[- ,]+\d{2,4}\b"
+    r"|(\w+, )?[a-z]{3,9}\.? \d{1,2}, \d{4}"
+)
+NON_ANSWER = re.compile(
+    r"\b(do ?n[o']?t know|dk|refus\w+|prefer not|rather not|not applicable|does ?n[o']?t apply"
+    r"|no (answer|response|opinion)|not (answered|asked)|missing|skipped|can'?t (say|choose)|n/a)\b"
+)
+# Either a thousand and more, or three decimals.
+TWO_READINGS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+_PLAIN = re.compile(r"[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf)")
+_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([ ',.])\d{3}(\1\d{3})*((?!\1)[.,]\d+)?")
+_TYPOGRAPHY = str.maketrans({"−": "-", "–": "-", "’": "'", "\u200b": None, "\ufeff": None})
+
+
+def tidy(cell: object) -> str:
+    """The spelling under which cells are compared: no case, stray spaces or typography."""
+    return " ".join(str(cell).translate(_TYPOGRAPHY).split()).casefold()
+
+
+def number(text: str, decimal: str = "") -> float | None:
+    """The value of a tidy cell. `decimal` is the table's decimal mark, where that is known."""
+    text = text.removeprefix("'").removesuffix("%").strip("$€£ ")
+    if TWO_READINGS.fullmatch(text):
+        if decimal and decimal not in text:
+            text = text[:-4] + text[-3:]
+    elif grouped := _GROUPED.fullmatch(text):
+        text = text.replace(grouped[1], "")
+    text = text.replace(",", ".")
+    return float(text) if _PLAIN.fullmatch(text) else None
+
+
+def decimal_mark(text: str) -> str:
+    """The decimal mark that a tidy cell proves, if it proves one."""
+    found = re.search(r"([.,])\d+$", text)
+    if not found or TWO_READINGS.fullmatch(text) or text.count(found[1]) > 1:
+        return ""
+    return "" if number(text) is None else found[1]
+
+
+def is_words(cell: object) -> bool:
+    text = tidy(cell)
+    return text not in BLANKS and number(text) is None

@@ -1,0 +1,90 @@
+"""Named columns as they came, before any is judged to be an item."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from efakit.arrays import Floats, numbered
+from efakit.errors import DataError
+from efakit.notes import Note
+
+Grid = list[list[str]]
+
+
+@dataclass(kw_only=True, eq=False)
+class Table:
+    names: list[str]
+    numbers: Floats  # a private copy; NaN in the columns that are still `texts`
+    index: pd.Index
+    texts: dict[int, pd.Series] = field(default_factory=dict)
+    frame: pd.DataFrame | None = None
+    labels: dict[str, str] = field(default_factory=dict)
+    value_labels: dict[str, dict[Any, str]] = field(default_factory=dict)
+    notes: list[Note] = field(default_factory=list)
+
+    def as_given(self, columns: list[int]) -> pd.DataFrame:
+        frame = pd.DataFrame(self.numbers) if self.frame is None else self.frame
+        return frame.iloc[:, columns].set_axis([self.names[j] for j in columns], axis=1).copy()
+
+
+def from_frame(frame: pd.DataFrame) -> Table:
+    headings = frame.columns.tolist()
+    names = [str(heading).strip() for heading in headings]
+    dtypes = frame.dtypes.tolist()
+    other = {dtype for dtype in set(dtypes) if dtype.kind not in "biuf"}
+    texts = {j: frame.iloc[:, j] for j, dtype in enumerate(dtypes) if other and dtype in other}
+    if texts:
+        numeric = [j for j in range(len(names)) if j not in texts]
+        numbers = np.full(frame.shape, np.nan)
+        numbers[:, numeric] = _floats(frame.iloc[:, numeric])
+    else:
+        numbers = _floats(frame)
+    return Table(names=names, numbers=numbers, index=frame.index, texts=texts, frame=frame)
+
+
+def _floats(frame: pd.DataFrame) -> Floats:
+    nullable = not all(isinstance(dtype, np.dtype) for dtype in set(frame.dtypes.tolist()))
+    values = frame.to_numpy(np.float64, na_value=np.nan) if nullable else frame.to_numpy()
+    return np.array(values, dtype=np.float64, order="C")
+
+
+def from_object(data: Any) -> Table:
+    """Take in any table, array or list of rows."""
+    if not isinstance(data, pd.DataFrame | np.ndarray | list | tuple):
+        data = _in_pandas(data)
+    if isinstance(data, pd.DataFrame):
+        return from_frame(data)
+    try:
+        array = np.asarray(data)
+    except ValueError:
+        raise DataError("The rows differ in length. Give None for a missing answer.") from None
+    if array.ndim == 1 and array.size and (array.dtype.names or isinstance(array[0], dict)):
+        return from_frame(pd.DataFrame(data))
+    if array.ndim != 2:
+        raise DataError(
+            f"The data must have rows and columns; this {type(data).__name__} has shape "
+            f"{array.shape}. Give a path, a table or a two-dimensional array."
+        )
+    names = list(numbered("x", array.shape[1]))
+    if array.dtype.kind not in "biuf":
+        return from_frame(pd.DataFrame(array, columns=names))
+    numbers = np.array(array, dtype=np.float64, order="C")
+    if isinstance(data, np.ma.MaskedArray):
+        numbers[np.ma.getmaskarray(data)] = np.nan
+    return Table(names=names, numbers=numbers, index=pd.RangeIndex(len(numbers)))
+
+
+def _in_pandas(data: Any) -> Any:
+    if isinstance(data, dict):
+        try:
+            return pd.DataFrame(data)
+        except ValueError as error:
+            raise DataError(f"The columns do not form a table: {error}.") from None
+    import narwhals as nw
+
+    frame = nw.from_native(data, pass_through=True)
+    if isinstance(frame, nw.LazyFrame):
+        frame = frame.collect()
+    return frame.to_pandas() if isinstance(frame, nw.DataFrame) else data
