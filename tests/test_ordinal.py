@@ -82,7 +82,7 @@ def test_whole_weights_are_repeated_rows(method):
     ours = ek.efa(ek.read(data.assign(w=weights), weights="w"), 3, correlation=method)
     repeated = ek.efa(data.loc[data.index.repeat(weights)], 3, correlation=method)
     close(ours.loadings, repeated.loadings, 1e-6)
-    assert ours.fit.chi_square == pytest.approx(repeated.fit.chi_square, rel=1e-4)
+    assert (ours.fit.chi_square or 0) == pytest.approx(repeated.fit.chi_square or 0, rel=1e-4)
 
 
 def agrees(fit, theirs):

@@ -79,8 +79,15 @@ def estimate_correlations(
         )
     rows, notes = _weighted(*_usable(values, weights, missing))
     rows, method = _typed(rows, items, "pearson" if missing == "fiml" else method, ordered)
-    moments = rows.moments
-    check_coverage(moments.counts, moments.deviations(), items)
+    own: tuple[Floats | None, Floats | None]
+    if method == "polychoric":  # the latent variables have no mean or scale to estimate
+        sizes = np.array([len(levels) for levels in rows.categories.levels])
+        check_varies(sizes > 1, items)
+        counts, own = rows.tables.pair_counts(), (None, None)
+    else:
+        counts, own = rows.moments.counts, (rows.moments.means(), rows.moments.deviations())
+        check_varies(rows.moments.deviations() > 0, items)
+    check_coverage(counts, items)
     found = find(rows, method, missing)
     if np.isnan(found.matrix).any():
         i, j = np.argwhere(np.isnan(found.matrix))[0]
@@ -88,8 +95,8 @@ def estimate_correlations(
             f"{items[i]} and {items[j]} vary too little in the rows that they share, so they have no correlation. Leave out one of them."
         )
     size = len(rows.values) if rows.weights is None else float(rows.weights.sum())
-    n_obs, size_notes = sample_size(moments.counts, missing)
-    means, deviations = found.moments or (moments.means(), moments.deviations())
+    n_obs, size_notes = sample_size(counts, missing)
+    means, deviations = found.moments or own
     notes += size_notes + sparse_notes(found.sparse, items)
     return Estimate(
         found.matrix,
@@ -170,10 +177,15 @@ def could_be_ordinal(values: Floats) -> bool:
     return bool(steps.max() < AUTO_CATEGORIES)
 
 
-def check_coverage(counts: Floats, deviations: Floats, items: Names) -> None:
-    """Refuse an item that does not vary, and a pair that shares too few rows."""
-    if constant := selected(items, ~(deviations > 0)):
-        raise DataError(f"{listing(constant)} does not vary in the rows used. Leave it out.")
+def check_varies(varies: Bools, items: Names) -> None:
+    if constant := selected(items, ~varies):
+        raise DataError(
+            f"There is no variation in {listing(constant)} in the rows used. Leave out such items."
+        )
+
+
+def check_coverage(counts: Floats, items: Names) -> None:
+    """Refuse a pair that shares too few rows."""
     if counts.shape[1] > 1 and (scarce := np.triu(counts < _FEWEST_ROWS, 1)).any():
         i, j = np.argwhere(scarce)[0]
         cause = (
@@ -188,8 +200,8 @@ def check_coverage(counts: Floats, deviations: Floats, items: Names) -> None:
 
 def sample_size(counts: Floats, missing: str) -> tuple[float, tuple[Note, ...]]:
     """N for tests: the harmonic mean of the pairs' counts."""
-    pairs = counts[np.triu_indices(len(counts), 1)] if counts.shape[1] > 1 else counts[:, 0]
-    if np.isclose(pairs.min(), pairs.max(), rtol=1e-12):
+    pairs = counts[~np.tri(len(counts), dtype=bool)] if counts.shape[1] > 1 else counts[:, 0]
+    if pairs.max() - pairs.min() <= 1e-12 * pairs.max():
         size = float(pairs[0])
         return round(size) if abs(size - round(size)) < 1e-6 else size, ()
     n_obs = float(1 / np.mean(1 / pairs))

@@ -10,7 +10,7 @@ from efakit.jit import kernel
 from efakit.threads import spans, thread_map
 
 _SPAN = 128
-_CHUNK_CELLS = 2_000_000
+_CHUNK_CELLS = 200_000
 
 
 @dataclass(frozen=True)
@@ -75,10 +75,12 @@ class Tables:
             return indicators.T @ indicators
 
         counts = np.zeros((starts[-1], starts[-1]))
-        chunks = spans(len(codes), max(1000, _CHUNK_CELLS // max(1, starts[-1])))
+        chunks = spans(len(codes), max(1024, _CHUNK_CELLS // max(1, starts[-1])))
         for batch in spans(len(chunks), 4):
-            for part in thread_map(count, chunks[batch]):
-                counts += part
+            first, *others = thread_map(count, chunks[batch])
+            for part in others:
+                first += part
+            counts += first
         return cls(categories.levels, counts)
 
     @cached_property
@@ -102,8 +104,14 @@ class Tables:
 
     def pair_counts(self) -> Floats:
         """The rows that each pair of items shares."""
-        firsts = self.starts[:-1]
-        return np.add.reduceat(np.add.reduceat(self.counts, firsts, axis=1), firsts, axis=0)
+        shared = np.zeros((len(self.levels),) * 2)
+        _sum_blocks(
+            self.counts,
+            np.repeat(np.arange(len(shared)), np.diff(self.starts)),
+            self.starts,
+            shared,
+        )
+        return shared
 
 
 FAR = 40.0  # stands for infinity: the normal density there is exactly zero
@@ -119,3 +127,13 @@ def _indicate(codes: Ints, starts: Ints, roots: Floats, indicators: Floats) -> N
         for j in range(codes.shape[1]):
             if codes[row, j] >= 0:
                 indicators[row, starts[j] + codes[row, j]] = roots[row]
+
+
+@kernel
+def _sum_blocks(counts: Floats, owners: Ints, starts: Ints, shared: Floats) -> None:
+    for a in range(len(counts)):
+        for j in range(len(shared)):
+            total = 0.0
+            for b in range(starts[j], starts[j + 1]):
+                total += counts[a, b]
+            shared[owners[a], j] += total

@@ -22,7 +22,7 @@ STEP = f"f8({_ARGUMENTS})"
 
 _MEMORY = 8
 # Plain sweeps that shrink the step this fast are not worth extrapolating.
-_FAST_RATE = 0.1
+_FAST_RATE = 0.15
 
 
 @typed_kernel(
@@ -60,7 +60,9 @@ def descend(
             step[i] = point[i] - step[i]
             move = max(move, abs(step[i]))
         history[count] = value
-        if move < tolerance:
+        # While steps shrink fast, the size of the next one is known without taking it.
+        ahead = move * move / last_move if count > 2 and move < _FAST_RATE * last_move else move
+        if ahead < tolerance:
             return count + 1, True
 
         used, slot = min(count, _MEMORY), (count - 1) % _MEMORY
