@@ -10,7 +10,24 @@ from efakit.data.cells import NON_ANSWER, tidy
 from efakit.data.request import option, select
 from efakit.errors import DataError, OptionError
 
-_LARGE = [77, 88, 97, 98, 99, 666, 777, 888, 997, 998, 999, 7777, 8888, 9997, 9998, 9999]
+_LARGE: list[float] = [
+    77,
+    88,
+    97,
+    98,
+    99,
+    666,
+    777,
+    888,
+    997,
+    998,
+    999,
+    7777,
+    8888,
+    9997,
+    9998,
+    9999,
+]
 _LARGE += [99999, 999999, 9999999, 99.9, 99.99, 999.9, 999.99]
 _USUAL_CODES = np.array([*_LARGE, *(-code for code in _LARGE), -66, -9, -8, -7])
 _ENOUGH_ROWS = 20  # for a column to show its own range

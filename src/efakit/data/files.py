@@ -169,7 +169,7 @@ def _package(path: Path, kind: str) -> Table:
     table.value_labels = meta.variable_value_labels
     if kind == "sav":
         declared = reader(str(path), metadataonly=True, user_missing=True)[1].missing_ranges
-        gaps = np.isnan(table.numbers).any(axis=0)
+        gaps = np.isnan(table.numbers).sum(axis=0).tolist()
         items = tuple(n for n, gap in zip(table.names, gaps, strict=True) if gap and n in declared)
         if items:
             message = (

@@ -179,11 +179,12 @@ def _aligned(entries: Grid, labels: list[str], headings: list[str]) -> Correlati
     values = np.full((size, size), np.nan)
     for i, row in enumerate(entries):
         for j, cell in enumerate(row[:size]):
-            if (value := _entry(cell)) is None:
+            # Off the diagonal, brackets may mean a negative number or another statistic.
+            if (value := _entry(cell)) is None or (i != j and cell.startswith("(")):
                 if not named:
                     return None
                 raise DataError(
-                    f"The matrix holds {cell!r} for {names[i]} and {names[j]}, which is not a "
+                    f"The matrix holds {cell!r} for {names[i]} and {names[j]}, which is not a plain "
                     "number. Correct it."
                 )
             values[i, j] = value
