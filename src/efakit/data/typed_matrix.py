@@ -18,7 +18,7 @@ _STATISTIC = re.compile(
 )
 _NUMBERING = re.compile(r"\(?(\d+)(?:[.):]\s*|\s+|$)")
 _ENTRY = re.compile(
-    r"[(\[]?\s*(-? ?[\d.,]+(?:e[+-]?\d+)?)\s*(?:[*†‡⁎∗+ ]*|[a-c]|n\.?s\.?)[)\]]?\**"
+    r"[(\[]?\s*(-? ?[\d.,]+(?:e[+-]?\d+)?)\s*(?:[*†‡⁎∗+ ]*|(?<=\d)[a-c]|n\.?s\.?)[)\]]?\**"
 )
 _MARGIN = 15  # rows or columns of titles, statistics and footnotes
 
