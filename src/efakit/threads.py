@@ -5,9 +5,9 @@ one thread, so the same call gives the same numbers on any number of cores.
 """
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ContextDecorator
+from contextlib import ContextDecorator, contextmanager
 from functools import cache
 from threading import Lock, local
 from typing import Any, TypeVar
@@ -40,17 +40,16 @@ def thread_map(function: Callable[[T], R], tasks: Sequence[T]) -> list[R]:
     results: dict[int, R] = {}
 
     def drain() -> None:
-        _this_thread.busy = True
         try:
-            while True:
-                try:
-                    index, task = pending.pop()
-                except IndexError:
-                    return
-                results[index] = function(task)
+            with alone():
+                while True:
+                    try:
+                        index, task = pending.pop()
+                    except IndexError:
+                        return
+                    results[index] = function(task)
         finally:
             pending.clear()  # after an error or Ctrl-C, the others stop too
-            _this_thread.busy = False
 
     futures = [_pool().submit(drain) for _ in range(helpers)]
     drain()
@@ -58,6 +57,16 @@ def thread_map(function: Callable[[T], R], tasks: Sequence[T]) -> list[R]:
         if not future.cancel():
             future.result()
     return [results[index] for index in range(len(tasks))]
+
+
+@contextmanager
+def alone() -> Iterator[None]:
+    """Mark this thread as one of several at work, so that it starts no more."""
+    before, _this_thread.busy = getattr(_this_thread, "busy", False), True
+    try:
+        yield
+    finally:
+        _this_thread.busy = before
 
 
 def spans(count: int, size: int) -> list[slice]:

@@ -65,7 +65,10 @@ def cfa(
             raise ek.ModelError(
                 f"The model is neither syntax such as 'F =~ x1 + x2 + x3' nor a readable file: {error}"
             ) from None
-    result = ek.cfa(data.read(file), model, orthogonal, **data.arguments())
+    from efakit.confirmatory.syntax import parse
+
+    items = dict.fromkeys(term.right for term in parse(model) if term.operator == "=~")
+    result = ek.cfa(data.read(file, list(items)), model, orthogonal, **data.arguments())
     others = (
         {"comparison": ek.compare(result, ek.cfa(result.correlation, model, not orthogonal))}
         if compare

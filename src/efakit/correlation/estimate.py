@@ -79,11 +79,10 @@ def estimate_correlations(
         )
     rows, notes = _weighted(*_usable(values, weights, missing))
     rows, method = _typed(rows, items, "pearson" if missing == "fiml" else method, ordered)
-    own: tuple[Floats | None, Floats | None]
-    if method == "polychoric":  # the latent variables have no mean or scale to estimate
+    if method == "polychoric":
         sizes = np.array([len(levels) for levels in rows.categories.levels])
         check_varies(sizes > 1, items)
-        counts, own = rows.tables.pair_counts(), (None, None)
+        counts, own = rows.tables.pair_counts(), rows.tables.means_and_deviations()
     else:
         counts, own = rows.moments.counts, (rows.moments.means(), rows.moments.deviations())
         check_varies(rows.moments.deviations() > 0, items)

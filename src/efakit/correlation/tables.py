@@ -102,6 +102,18 @@ class Tables:
         lower[self.starts[:-1]] = -FAR
         return np.column_stack([lower, upper])
 
+    def means_and_deviations(self) -> tuple[Floats, Floats]:
+        """Those of the answers as they were coded."""
+        firsts, margins, levels = (
+            self.starts[:-1],
+            self.counts.diagonal(),
+            np.concatenate(self.levels),
+        )
+        totals = np.add.reduceat(margins, firsts)
+        means = np.add.reduceat(margins * levels, firsts) / totals
+        squares = margins * (levels - np.repeat(means, np.diff(self.starts))) ** 2
+        return means, np.sqrt(np.add.reduceat(squares, firsts) / totals)
+
     def pair_counts(self) -> Floats:
         """The rows that each pair of items shares."""
         shared = np.zeros((len(self.levels),) * 2)

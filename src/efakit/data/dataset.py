@@ -52,4 +52,11 @@ class Dataset:
 
     def rows(self, chosen: Ints) -> "Dataset":
         source = replace(self.source, rows_read=len(chosen))
-        return replace(self, values=self.values[chosen], index=self.index[chosen], source=source)
+        return replace(
+            self,
+            values=self.values[chosen],
+            index=self.index[chosen],
+            source=source,
+            weights=None if self.weights is None else self.weights[chosen],
+            identifiers=None if self.identifiers is None else self.identifiers.iloc[chosen],
+        )

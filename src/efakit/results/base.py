@@ -75,17 +75,17 @@ class Result(Printable, ABC):
     @property
     def loadings(self) -> pd.DataFrame:
         """The standardised pattern Λ: each item's regression on the factors."""
-        return self._by_item(self.model.loadings)
+        return self.by_item(self.model.loadings)
 
     @property
     def structure(self) -> pd.DataFrame:
         """ΛΦ: each item's correlation with each factor."""
-        return self._by_item(self.model.structure())
+        return self.by_item(self.model.structure())
 
     @property
     def phi(self) -> pd.DataFrame:
         """Φ: the factor correlations."""
-        return self._by_factor(self.model.phi)
+        return self.by_factor(self.model.phi)
 
     @property
     def communalities(self) -> "pd.Series[float]":
@@ -137,8 +137,8 @@ class Result(Printable, ABC):
             "data": self.correlation.record(),
         }
 
-    def _by_item(self, table: Floats) -> pd.DataFrame:
+    def by_item(self, table: Floats) -> pd.DataFrame:
         return pd.DataFrame(table, list(self.items), list(self.factors), copy=True)
 
-    def _by_factor(self, table: Floats) -> pd.DataFrame:
+    def by_factor(self, table: Floats) -> pd.DataFrame:
         return pd.DataFrame(table, list(self.factors), list(self.factors), copy=True)

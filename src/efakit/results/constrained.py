@@ -60,7 +60,7 @@ class ConstrainedResult(Result):
     @property
     def raw_loadings(self) -> pd.DataFrame:
         """Λ on the items' own scale."""
-        return self._by_item(self.solution.rescaled(self.problem.scales).loadings)
+        return self.by_item(self.solution.rescaled(self.problem.scales).loadings)
 
     @property
     def parameters(self) -> pd.DataFrame:
