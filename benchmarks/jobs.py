@@ -64,6 +64,12 @@ KINDS = {
         lambda x, job: ek.correlate(x, "polychoric").estimate.matrix,
         tolerance=1e-4,
     ),
+    "parallel": Kind(
+        lambda x, job: ek.retain(x, draws=job.count).parallel.null_mean[None].T, tolerance=0.01
+    ),
+    "bootstrap": Kind(
+        lambda x, job: np.median(ek.efa(x, job.k).bootstrap(job.count).loadings_se), tolerance=0.002
+    ),
     "cfa": Kind(
         lambda x, job: ek.cfa(x, SCALES).fit.chi_square, lambda _, chi_square: np.sum(chi_square)
     ),
@@ -86,6 +92,8 @@ JOBS = [
     Job("geomin, bfi, 5 factors, 100 starts", "geomin", lambda: unrotated(bfi(), 5), 5, 5, 100),
     Job("polychorics, bfi", "polychoric", bfi, 0, 2),
     Job("polychorics, spi", "polychoric", spi, 0, 5),
+    Job("parallel analysis, bfi, 1,000 draws", "parallel", bfi, 0, 50, 1000),
+    Job("bootstrap, bfi, 1,000 replicates", "bootstrap", bfi, 5, 100, 1000),
     Job("data to rotated solution and fit, bfi", "efa", bfi, 5, 4),
     Job("constrained model with fit, bfi", "cfa", bfi, 5, 20),
 ]

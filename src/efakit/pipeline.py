@@ -14,12 +14,12 @@ from efakit.extraction.solution import MIN_UNIQUENESS, Extraction, Request
 from efakit.fit.model import FactorModel, free_parameters, most_factors
 from efakit.fit.statistics import FitStatistics, residual_fit
 from efakit.fit.tangent import exploratory_tangent
-from efakit.linalg.dense import column_signs, smoothed, standardised
+from efakit.linalg.dense import column_signs, log_determinant, smoothed, standardised
 from efakit.notes import Note, counted, listing
 from efakit.presets import preset_named
 from efakit.rotation.base import Rotation
 from efakit.rotation.families import GeneralizedOblimin
-from efakit.rotation.search import STARTS, RotatedLoadings, rotate_loadings
+from efakit.rotation.search import STARTS, RotatedLoadings, follow_rotation, rotate_loadings
 
 _HIGH_FACTOR_CORRELATION = 0.9
 
@@ -78,6 +78,33 @@ def _needs_smoothing(estimate: Estimate, recipe: Recipe) -> bool:
 
 def rotate(extraction: Extraction, recipe: Recipe) -> RotatedLoadings:
     return rotate_loadings(extraction.loadings, recipe.rotation, recipe.starts, recipe.seed)
+
+
+def refit(
+    recipe: Recipe, extraction: Extraction, rotated: RotatedLoadings, matrices: Floats
+) -> tuple[Floats, Floats]:
+    """The patterns and Φs of a stack of nearby matrices, each started from the estimate.
+
+    Those that do not converge are left out.
+    """
+    method, tolerance = method_named(recipe.method), preset_named(recipe.preset).paf_tolerance
+    if method.needs_inverse:
+        for matrix in matrices:
+            if log_determinant(matrix) is None:
+                matrix[:] = smoothed(matrix)
+    # A method that stops early ends somewhere else if it starts somewhere else.
+    start = None if tolerance and recipe.method == "paf" else extraction.loadings
+    request = Request(
+        np.empty((0, 0)), recipe.n_factors, recipe.min_uniqueness, start, recipe.seed, tolerance
+    )
+    return follow(recipe, extraction, rotated, method.solve_each(request, matrices))
+
+
+def follow(
+    recipe: Recipe, extraction: Extraction, rotated: RotatedLoadings, unrotated: Floats
+) -> tuple[Floats, Floats]:
+    """Rotate a stack of nearby loadings to the minimum next to the estimate's."""
+    return follow_rotation(unrotated, extraction.loadings, rotated, recipe.rotation)
 
 
 def assess(estimate: Estimate, extraction: Extraction, recipe: Recipe) -> FitStatistics:

@@ -17,9 +17,7 @@ from efakit.data.dataset import Dataset
 from efakit.data.matrix import Correlation
 from efakit.data.reading import read
 from efakit.errors import DataError, ModelError, check_count, check_number
-from efakit.fit.discrepancy import LeastSquares, Likelihood
 from efakit.fit.tangent import constrained_tangent
-from efakit.linalg.dense import smoothed
 from efakit.notes import Note, listing
 from efakit.results.comparison import Comparison, Confirmation, compare
 from efakit.results.constrained import ConstrainedResult
@@ -61,13 +59,12 @@ def cfa(
 
 def _fit(sample: Correlation, specification: Specification) -> ConstrainedResult:
     given, notes = sample.estimate, []
-    observed, p = given.matrix, len(given.matrix)
+    p = len(given.matrix)
     if given.log_determinant is None and not given.is_latent:
         if (given.n_obs or np.inf) <= p:
             raise DataError(
                 f"A constrained model needs more rows than items, and there are {given.n_obs:,.0f} for {p:,}. Use fewer items."
             )
-        observed = smoothed(observed)
         notes.append(smoothing_note(given.matrix))
     table = specification.table
     if marked := [
@@ -87,9 +84,7 @@ def _fit(sample: Correlation, specification: Specification) -> ConstrainedResult
                 f"The residual variance of an ordinal item follows from its loadings, and cannot be fixed: {listing(tied)}. Free it, or use correlation='pearson'."
             )
         scales = np.where(given.rows.ordinal, 1.0, scales)
-    problem = Problem(
-        specification, observed, scales, LeastSquares if given.is_latent else Likelihood
-    )
+    problem = Problem.of(specification, given, scales)
     check_identified(problem)
     solution, converged = estimate(problem)
     return ConstrainedResult(
@@ -127,6 +122,22 @@ def confirm(result: ExploratoryResult, data: Any, threshold: float) -> Confirmat
     earlier = result.correlation.estimate
     method = "auto" if earlier.method == "given" else earlier.method
     specification = Specification(tuple(parse(model)), orthogonal=False)
+    if not isinstance(data, Dataset | Correlation):
+        # New data are read as the first were: the same codes, answer order and reverse keying.
+        options = {
+            name: value
+            for name, value in result.correlation.source.options.items()
+            if name not in ("items", "sheet")
+        }
+        data = read(
+            data,
+            items=specification.items,
+            **{
+                name: value
+                for name, value in options.items()
+                if name != "weights" or isinstance(value, str)
+            },
+        )
     sample = analysable(data, method, earlier.missing or "pairwise", specification.items, None)
     notes = []
     if weak:
@@ -174,5 +185,8 @@ def split(data: Any, seed: int = 0) -> tuple[Dataset, Dataset]:
     if isinstance(dataset, Correlation):
         raise DataError("A matrix cannot be split in two. Give the rows of answers.")
     shuffled = np.random.default_rng(check_count("seed", seed, 0)).permutation(len(dataset.values))
-    first, second = (dataset.rows(np.sort(half)) for half in np.array_split(shuffled, 2))
+    first, second = (
+        dataset.rows(np.sort(half), [seed, number])
+        for number, half in enumerate(np.array_split(shuffled, 2))
+    )
     return first, second

@@ -6,11 +6,12 @@ import numpy as np
 
 from efakit.arrays import Floats, Names
 from efakit.confirmatory.specification import Specification
+from efakit.correlation.estimate import Estimate
 from efakit.errors import ModelError
-from efakit.fit.discrepancy import LeastSquares
+from efakit.fit.discrepancy import LeastSquares, Likelihood
 from efakit.fit.model import FactorModel, degrees_of_freedom
 from efakit.fit.parameters import joined, parted
-from efakit.linalg.dense import column_signs, log_determinant, standardised
+from efakit.linalg.dense import column_signs, log_determinant, smoothed, standardised
 from efakit.linalg.newton import Minimum, newton
 from efakit.notes import listing
 
@@ -27,6 +28,20 @@ class Problem:
     scales: Floats
     loss: type[LeastSquares]
 
+    @classmethod
+    def of(cls, specification: Specification, estimate: Estimate, scales: Floats) -> "Problem":
+        """Least squares for polychorics; otherwise the likelihood, which may need smoothing."""
+        if estimate.is_latent:
+            return cls(specification, estimate.matrix, scales, LeastSquares)
+        observed = (
+            smoothed(estimate.matrix) if estimate.log_determinant is None else estimate.matrix
+        )
+        return cls(specification, observed, scales, Likelihood)
+
+    def descend(self, start: Floats) -> Minimum:
+        free, fixed = self.specification.free, self.fixed()
+        return newton(lambda values: self.at(free.into(fixed, values)), free.of(start))
+
     def fixed(self) -> Floats:
         """The specification's table, on the scale of the correlations."""
         scales = np.concatenate([self.scales, np.ones(len(self.specification.factors))])
@@ -41,10 +56,7 @@ def estimate(problem: Problem) -> tuple[FactorModel, bool]:
     free, fixed = problem.specification.free, problem.fixed()
     p = len(problem.observed)
 
-    def descend(start: Floats) -> Minimum:
-        return newton(lambda values: problem.at(free.into(fixed, values)), free.of(start))
-
-    best = descend(_start(problem.observed, fixed))
+    best = problem.descend(_start(problem.observed, fixed))
     model = parted(free.into(fixed, best.parameters), p)
     # A value fixed away from zero ties down a factor's sign, and each choice of signs has a minimum.
     is_hard = len(best.history) > _EASY_STEPS or bool(np.triu(np.nan_to_num(fixed), 1).any())
@@ -58,7 +70,7 @@ def estimate(problem: Problem) -> tuple[FactorModel, bool]:
             simpler = Specification(problem.specification.terms, orthogonal=True)
             if len(simpler.free) < len(free):
                 starts.append(joined(estimate(replace(problem, specification=simpler))[0]))
-        for run in map(descend, starts):
+        for run in map(problem.descend, starts):
             if run.history[-1] < best.history[-1] - 1e-9:
                 best = run
         model = parted(free.into(fixed, best.parameters), p)
@@ -67,6 +79,18 @@ def estimate(problem: Problem) -> tuple[FactorModel, bool]:
             "The model's fixed values allow no valid covariance matrix. Check them, or free them."
         )
     return _signed(model, fixed), best.converged
+
+
+def refit(problem: Problem, solution: FactorModel, matrices: Floats) -> tuple[Floats, Floats]:
+    """The standardised Λs and Φs of a stack of nearby matrices, leaving out failed fits."""
+    (p, k), free, start = solution.loadings.shape, problem.specification.free, joined(solution)
+    runs = [replace(problem, observed=matrix).descend(start) for matrix in matrices]
+    models = [
+        parted(free.into(start, run.parameters), p).standardised() for run in runs if run.converged
+    ]
+    return np.reshape([m.loadings for m in models], (-1, p, k)), np.reshape(
+        [m.phi for m in models], (-1, k, k)
+    )
 
 
 def is_proper(model: FactorModel) -> bool:

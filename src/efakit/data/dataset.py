@@ -1,6 +1,6 @@
 """Rows of answers, ready to analyse."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -36,6 +36,7 @@ class Source:
     labels: Mapping[str, str] = field(default_factory=dict)
     options: Mapping[str, Any] = field(default_factory=dict)
     notes: tuple[Note, ...] = ()
+    half: Sequence[int] | None = None  # after `split`: its seed, and which half this is
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -50,8 +51,8 @@ class Dataset:
     ordered: frozenset[str] = frozenset()  # items given as words or as ordered categories
     identifiers: pd.DataFrame | None = None  # the columns that name a respondent, as given
 
-    def rows(self, chosen: Ints) -> "Dataset":
-        source = replace(self.source, rows_read=len(chosen))
+    def rows(self, chosen: Ints, half: Sequence[int] | None = None) -> "Dataset":
+        source = replace(self.source, rows_read=len(chosen), half=half)
         return replace(
             self,
             values=self.values[chosen],

@@ -11,7 +11,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from efakit.arrays import Floats
+from efakit.arrays import Bools, Floats
 from efakit.jit import inner_kernel, typed_kernel
 from efakit.linalg.small import add_multiple, assign, cholesky, dot, solve_cholesky
 
@@ -94,6 +94,26 @@ def descend(
             assign(point, proposed)
             history[count] = value = reached
     return history.size, False
+
+
+@typed_kernel(
+    f"void(FunctionType({STEP}), FunctionType({STEP}), f8[:,:,::1], f8[:,:,::1], f8, f8, f8[::1], b1[::1])"
+)
+def descend_stack(
+    sweep: Step,
+    measure: Step,
+    matrices: Floats,
+    states: Floats,
+    floor: float,
+    tolerance: float,
+    history: Floats,
+    converged: Bools,
+) -> None:
+    for run in range(len(states)):
+        matrix = matrices[run]
+        converged[run] = descend(
+            sweep, measure, matrix, matrix, states[run], floor, tolerance, history
+        )[1]
 
 
 @inner_kernel

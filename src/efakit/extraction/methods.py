@@ -1,11 +1,14 @@
 """The table of extraction methods."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+import numpy as np
+
+from efakit.arrays import Floats
 from efakit.errors import check_choice
 from efakit.extraction.gls import generalised_least_squares
-from efakit.extraction.minres import minres, minres_columns
+from efakit.extraction.minres import minres, minres_columns, minres_stack
 from efakit.extraction.ml import maximum_likelihood
 from efakit.extraction.principal import principal_axis, principal_components
 from efakit.extraction.solution import Extraction, Request
@@ -18,10 +21,19 @@ class Method:
     solve: Callable[[Request], Extraction]
     label: str
     needs_inverse: bool = False
+    solve_stack: Callable[[Request, Floats], Floats] | None = None
+
+    def solve_each(self, request: Request, matrices: Floats) -> Floats:
+        """The loadings of each of a stack of matrices, leaving out any that do not converge."""
+        if self.solve_stack is not None:
+            return self.solve_stack(request, matrices)
+        solutions = [self.solve(replace(request, correlations=matrix)) for matrix in matrices]
+        found = [solution.loadings for solution in solutions if solution.converged]
+        return np.reshape(found, (len(found), matrices.shape[1], request.n_factors))
 
 
 METHODS = {
-    "minres": Method(minres, "minimum residuals (MINRES)"),
+    "minres": Method(minres, "minimum residuals (MINRES)", solve_stack=minres_stack),
     "minres_columns": Method(minres_columns, "minimum residuals (MINRES) by column updating"),
     "ml": Method(maximum_likelihood, "maximum likelihood", needs_inverse=True),
     "paf": Method(principal_axis, "principal axis factoring"),

@@ -5,7 +5,7 @@ import numpy as np
 from efakit.arrays import Floats
 from efakit.extraction.minres_columns import sweep_columns
 from efakit.extraction.minres_rows import measure_residuals, sweep_rows
-from efakit.extraction.search import Problem, restart
+from efakit.extraction.search import Problem, descend_each, restart
 from efakit.extraction.solution import (
     Extraction,
     Request,
@@ -27,6 +27,15 @@ def minres_columns(request: Request) -> Extraction:
         sweep_columns, measure_residuals, request.correlations, request.min_uniqueness
     )
     return _solve(problem, request, None)
+
+
+def minres_stack(request: Request, matrices: Floats) -> Floats:
+    """Many small problems from one start, with no Python between them."""
+    states = np.repeat(request.first_loadings()[None], len(matrices), axis=0)
+    converged = descend_each(
+        sweep_rows, measure_residuals, matrices, states, request.min_uniqueness
+    )
+    return principal_axes(states[converged])
 
 
 def _solve(problem: Problem, request: Request, first: Floats | None) -> Extraction:

@@ -5,11 +5,13 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from efakit.arrays import Floats
-from efakit.extraction.descent import descend
+from efakit.arrays import Bools, Floats
+from efakit.extraction.descent import descend, descend_stack
 from efakit.extraction.solution import Extraction, touches_bound
 from efakit.jit import Kernel
 from efakit.threads import thread_map
+
+StepKernel = Kernel[[Floats, Floats, Floats, float], float]
 
 TOLERANCE = 1e-8
 _SURVEY_TOLERANCE = 1e-6
@@ -65,8 +67,8 @@ class Run:
 class Problem:
     """A method's two kernels and the data that they work on."""
 
-    sweep: Kernel[[Floats, Floats, Floats, float], float]
-    measure: Kernel[[Floats, Floats, Floats, float], float]
+    sweep: StepKernel
+    measure: StepKernel
     matrix: Floats
     floor: float
     blocks: Floats = field(default_factory=lambda: np.empty((0, 0)))
@@ -80,6 +82,24 @@ class Problem:
         )
         # The history is kept by subtraction, so an exact fit can end a rounding error below zero.
         return Run(state, np.maximum(history[:sweeps] - self.offset, 0.0), converged)
+
+
+def descend_each(
+    sweep: StepKernel, measure: StepKernel, matrices: Floats, states: Floats, floor: float
+) -> Bools:
+    """Descend on each matrix from its own state, in place; return which converged."""
+    converged = np.zeros(len(states), bool)
+    descend_stack(
+        sweep.pointer,
+        measure.pointer,
+        matrices,
+        states,
+        floor,
+        _SURVEY_TOLERANCE,
+        np.empty(_MOST_SWEEPS),
+        converged,
+    )
+    return converged
 
 
 def restart(

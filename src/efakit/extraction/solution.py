@@ -73,10 +73,10 @@ class Extraction:
 def principal_axes(loadings: Floats, uniquenesses: Floats | None = None) -> Floats:
     """Turn loadings so that Λ′Λ, or else Λ′Ψ⁻¹Λ, is diagonal; largest first, with positive sums."""
     weights = loadings if uniquenesses is None else loadings / uniquenesses[:, None]
-    turned: Floats = loadings @ np.linalg.eigh(loadings.T @ weights)[1][:, ::-1]
+    turned: Floats = loadings @ np.linalg.eigh(loadings.mT @ weights)[1][..., ::-1]
     if uniquenesses is not None:
         turned = turned[:, np.argsort(-row_squares(turned.T), kind="stable")]
-    return turned * column_signs(turned)
+    return np.ascontiguousarray(turned * column_signs(turned)[..., None, :])
 
 
 def row_squares(loadings: Floats) -> Floats:

@@ -17,11 +17,12 @@ from efakit.jit import kernel
 Tangent: TypeAlias = Callable[[Floats], Floats]
 
 
-def jacobian(model: FactorModel, parameters: Parameters) -> Floats:
-    """∂σ/∂θ, with a row for each pair."""
+def jacobian(model: FactorModel, parameters: Parameters, weight: Floats | None = None) -> Floats:
+    """∂Σ/∂θ, or V(∂Σ/∂θ)V for a `weight` V, with a row for each pair."""
     first, second = np.triu_indices(len(model.loadings), 1)
     u, v, s = parameters.directions
-    left, right = basis(model)[:, u] * s, basis(model)[:, v]
+    columns = basis(model) if weight is None else weight @ basis(model)
+    left, right = columns[:, u] * s, columns[:, v]
     return left[first] * right[second] + right[first] * left[second]
 
 

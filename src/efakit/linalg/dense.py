@@ -54,7 +54,7 @@ def symmetric_power(matrix: Floats, power: float) -> Floats:
 
 def column_signs(loadings: Floats) -> Floats:
     """±1 for each column, to make its sum positive."""
-    return np.where(loadings.sum(axis=0) < 0, -1.0, 1.0)
+    return np.where(loadings.sum(axis=-2) < 0, -1.0, 1.0)
 
 
 def smoothed(matrix: Floats, least: float = 1e-4) -> Floats:

@@ -31,3 +31,10 @@ def percent(share: float) -> Cell:
 
 def p_statement(value: float) -> str:
     return f"p {'' if value < 0.001 else '= '}{probability(value).text}"
+
+
+def interval(lower: float, upper: float, salient: bool = False) -> Cell:
+    """Empty for a fixed value, whose interval has no width."""
+    if upper - lower < 1e-9:
+        return Cell("")
+    return Cell(f"[{bounded(lower).text}, {bounded(upper).text}]", salient=bool(salient))

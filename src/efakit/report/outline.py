@@ -3,16 +3,19 @@
 from functools import singledispatch
 
 from efakit.extraction.methods import METHODS
-from efakit.notes import counted
+from efakit.notes import counted, listing
 from efakit.report.context import data_section, notes_sections
 from efakit.report.fitting import comparison_table, fit_section, modification_tables
 from efakit.report.model import Block, Paragraph, Report, Section
-from efakit.report.numbers import decimal, p_statement, percent
+from efakit.report.numbers import bounded, decimal, p_statement, percent
 from efakit.report.solution import solution_section
+from efakit.report.uncertainty import error_tables, interval_tables
 from efakit.results.comparison import Comparison, Confirmation
 from efakit.results.constrained import ConstrainedResult
 from efakit.results.exploratory import ExploratoryResult
 from efakit.results.fit import Fit
+from efakit.results.review import Review
+from efakit.results.uncertainty import Bootstrap, StandardErrors
 
 
 @singledispatch
@@ -82,3 +85,50 @@ def _comparison(comparison: Comparison) -> Report:
             solution_section(comparison.results[-1]),
         ]
     return Report("Comparison of models", sections)
+
+
+@outline.register
+def _bootstrap(bootstrap: Bootstrap) -> Report:
+    sections = [
+        *notes_sections([*bootstrap.notes, *bootstrap.result.notes]),
+        Section("Intervals", interval_tables(bootstrap)),
+    ]
+    return Report("Bootstrap", sections)
+
+
+@outline.register
+def _standard_errors(errors: StandardErrors) -> Report:
+    return Report(
+        "Standard errors",
+        [*notes_sections(errors.notes), Section("Delta method", error_tables(errors))],
+    )
+
+
+@outline.register
+def _review(review: Review) -> Report:
+    return Report(
+        "Item review",
+        [
+            Section(
+                "Findings",
+                [
+                    Paragraph(
+                        review_sentences(review)
+                        or "No item is weak or cross-loads, and every factor has three salient items or more."
+                    )
+                ],
+            )
+        ],
+    )
+
+
+def review_sentences(review: Review) -> str:
+    size = bounded(review.threshold).text
+    findings = {
+        f"Items with no loading of {size} or more": review.weak,
+        f"Items with several loadings of {size} or more": review.cross_loading,
+        "Factors with fewer than three such items": review.thin_factors,
+    }
+    return " ".join(
+        f"{finding}: {listing(names, 30)}." for finding, names in findings.items() if names
+    )

@@ -19,17 +19,20 @@ from efakit.fit.parameters import Parameters, joined
 from efakit.fit.tangent import Tangent, constrained_tangent, jacobian
 from efakit.notes import Note, counted, listing
 from efakit.results.base import Result
+from efakit.results.follow_up import FollowUp
+from efakit.results.uncertainty import StandardErrors
 from efakit.threads import serial_blas
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class ConstrainedResult(Result):
+class ConstrainedResult(Result, FollowUp):
     """What `cfa` returns. `loadings`, `phi` and the like are fully standardised."""
 
     problem: Problem
     solution: FactorModel
     converged: bool
     input_notes: tuple[Note, ...] = ()
+    saved_covariance: Floats | None = None  # a sandwich needs the rows, which a saved result lacks
 
     @property
     def model(self) -> FactorModel:
@@ -73,7 +76,7 @@ class ConstrainedResult(Result):
 
     @property
     def has_modification_indices(self) -> bool:
-        return self._covariance is not None and self.statistics.log_likelihood is not None
+        return self.covariance is not None and self.statistics.log_likelihood is not None
 
     @serial_blas
     def modification_indices(self) -> pd.DataFrame:
@@ -87,6 +90,21 @@ class ConstrainedResult(Result):
         index, change = modification(self._point, candidates, self.n_obs)
         table = self._named(candidates).assign(mi=index, epc=change * self._raw_units(candidates))
         return table.dropna().sort_values("mi", ascending=False, ignore_index=True)
+
+    @serial_blas
+    def standard_errors(self) -> StandardErrors:
+        """Those of the standardised loadings and factor correlations; zero where fixed."""
+        if self.covariance is None:
+            raise ModelError("This result has no standard errors; its notes say why.")
+        specification, p = self.problem.specification, len(self.items)
+        shown = Parameters.where(specification.table != 0, p)
+        errors = standardised_errors(self.solution, specification.free, shown, self.covariance)
+        table = shown.into(np.zeros(specification.table.shape), errors.round(10))
+        return StandardErrors(
+            loadings=self.by_item(table[:p, p:]),
+            phi=self.by_factor(table[p:, p:]),
+            robust=self.correlation.estimate.is_latent,
+        )
 
     def tangent(self) -> Tangent:
         return constrained_tangent(self.solution, self.problem.specification.free)
@@ -115,7 +133,7 @@ class ConstrainedResult(Result):
         return tuple(undetermined(self._point.information(), self.problem.specification))
 
     @cached_property
-    def _covariance(self) -> Floats | None:
+    def covariance(self) -> Floats | None:
         """That of the free parameters, from the expected information or, if ordinal, a sandwich."""
         if self.n_obs is None or self._undetermined or not self.converged:
             return None
@@ -123,7 +141,7 @@ class ConstrainedResult(Result):
         if not estimate.is_latent:
             return 2 / self.n_obs * inverse if estimate.method != "kendall" else None
         if (sampling := sampling_of(estimate)) is None:
-            return None
+            return self.saved_covariance
         effects = 2 * self.jacobian() @ inverse
         return sampling.covariance(len(effects), lambda part: part @ effects)
 
@@ -137,10 +155,10 @@ class ConstrainedResult(Result):
         is_free, units = np.isnan(shown.of(specification.table)), self._raw_units(shown)
         estimates = shown.of(joined(self.solution)) * units
         errors, unit_errors = np.full((2, len(shown)), np.nan)
-        if self._covariance is not None and is_free.any():
-            errors[is_free] = np.sqrt(self._covariance.diagonal()) * units[is_free]
+        if self.covariance is not None and is_free.any():
+            errors[is_free] = np.sqrt(self.covariance.diagonal()) * units[is_free]
             unit_errors = standardised_errors(
-                self.solution, specification.free, shown, self._covariance
+                self.solution, specification.free, shown, self.covariance
             )
         table = self._named(shown).assign(
             free=is_free,

@@ -1,5 +1,6 @@
 """The result of an exploratory analysis."""
 
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -8,7 +9,7 @@ import pandas as pd
 
 from efakit import pipeline
 from efakit.arrays import Floats
-from efakit.errors import ModelError
+from efakit.errors import ModelError, OptionError, check_choice, check_number
 from efakit.extraction.minres import minres
 from efakit.extraction.solution import Extraction, Request
 from efakit.fit.model import SALIENT, FactorModel
@@ -19,6 +20,10 @@ from efakit.notes import Note, counted
 from efakit.pipeline import Recipe
 from efakit.presets import preset_named
 from efakit.results.base import Result
+from efakit.results.follow_up import FollowUp
+from efakit.results.review import Review
+from efakit.results.uncertainty import StandardErrors
+from efakit.retention.parallel import ParallelAnalysis
 from efakit.rotation.base import Rotation
 from efakit.rotation.search import RotatedLoadings
 from efakit.threads import serial_blas
@@ -28,7 +33,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class ExploratoryResult(Result):
+class ExploratoryResult(Result, FollowUp):
     """What `efa` returns.
 
     Attributes
@@ -39,11 +44,14 @@ class ExploratoryResult(Result):
         The unrotated arrays, with the objective and its history.
     rotated : RotatedLoadings
         The rotated arrays, with the transform and the local minima found.
+    parallel : ParallelAnalysis or None
+        The analysis that chose the number of factors, if it was not given.
     """
 
     recipe: Recipe
     extraction: Extraction
     rotated: RotatedLoadings
+    parallel: ParallelAnalysis | None = None
 
     @property
     def model(self) -> FactorModel:
@@ -87,6 +95,39 @@ class ExploratoryResult(Result):
         rotated = pipeline.rotate(self.extraction, recipe)
         return replace(self, recipe=recipe, rotated=rotated, factors=recipe.factor_names())
 
+    def rename(self, names: Sequence[str] | Mapping[str, str]) -> "ExploratoryResult":
+        """Name the factors: all of them in order, or some by their present names."""
+        if isinstance(names, Mapping):
+            known = {check_choice("factor", old, self.factors): new for old, new in names.items()}
+            names = [known.get(factor, factor) for factor in self.factors]
+        factors = (names,) if isinstance(names, str) else tuple(map(str, names))
+        if not len(factors) == len(set(factors)) == self.n_factors:
+            raise OptionError(
+                f"Give {counted(self.n_factors, 'different name')}, one for each factor."
+            )
+        return replace(self, factors=factors)
+
+    def review(self, threshold: float = SALIENT) -> Review:
+        """Find weak items, cross-loadings, and factors with fewer than three salient items."""
+        has_general = getattr(self.recipe.rotation, "general", False)
+        return Review.of(self.loadings, check_number("threshold", threshold, 0, 1), has_general)
+
+    def drop(self, items: str | Iterable[str], n_factors: int | None = None) -> "ExploratoryResult":
+        """Refit without these items, with the same choices and, by default, number of factors."""
+        from efakit.api.exploring import without
+
+        return without(self, [items] if isinstance(items, str) else list(items), n_factors)
+
+    def standard_errors(self, robust: bool | None = None) -> StandardErrors:
+        """Delta-method standard errors of the loadings and Φ, for ML and MINRES.
+
+        `robust` asks for the sandwich form, which does not assume normal data. It is the default
+        wherever the test of fit is adjusted, as on ordinal data.
+        """
+        from efakit.api.inferring import standard_errors
+
+        return standard_errors(self, robust)
+
     def schmid_leiman(self) -> pd.DataFrame:
         """Loadings on a general factor, G, and on what is left of each factor beside it.
 
@@ -127,7 +168,18 @@ class ExploratoryResult(Result):
         return {**super().to_dict(), "n_factors": self.n_factors, **choices}
 
     def _own_notes(self) -> list[Note]:
+        chosen = []
+        if self.parallel is not None:
+            suggested = counted(self.parallel.n_factors, self.noun)
+            message = f"The number of {self.noun}s was not given. Parallel analysis of {self.parallel.draws:,} random data sets suggested {suggested}"
+            message += (
+                "."
+                if self.parallel.n_factors == self.n_factors
+                else f", more than the items can determine, so {self.n_factors} were extracted."
+            )
+            chosen.append(Note("parallel_analysis", message))
         return [
+            *chosen,
             *pipeline.extraction_notes(
                 self.correlation.estimate, self.extraction, self.recipe, self.items
             ),

@@ -93,6 +93,36 @@ def rotate_loadings(
     return RotatedLoadings(unrotated @ transform, phi, transform, value, minima, converged)
 
 
+def follow_rotation(
+    unrotated: Floats, origin: Floats, rotated: RotatedLoadings, rotation: Rotation
+) -> tuple[Floats, Floats]:
+    """Patterns and Φs for a stack of loadings close to `origin`, whose rotation is `rotated`.
+
+    Runs that fail are left out.
+    """
+    k, criterion = origin.shape[1], rotation.criterion
+    transforms: Floats = np.broadcast_to(np.eye(k), (len(unrotated), k, k))
+    if k > 1 and criterion is not None and len(unrotated):
+        # Principal axes can flip or trade places, so each start is first turned onto `origin`.
+        left, _, right = np.linalg.svd(unrotated.mT @ origin)
+        start = rotated.transform
+        if criterion is not rotation:
+            start = _nearest_orthogonal_minimum(criterion, origin, rotated.transform)
+        descents = descend(criterion, unrotated, left @ right @ start, _TOLERANCE)
+        kept = descents.outcomes == CONVERGED
+        unrotated, transforms = unrotated[kept], descents.transforms[kept]
+    if k > 1:
+        transforms = rotation.finish(unrotated, transforms)
+    return unrotated @ transforms, factor_covariances(transforms, rotation)
+
+
+def _nearest_orthogonal_minimum(criterion: Criterion, origin: Floats, transform: Floats) -> Floats:
+    """Recover the orthogonal solution from which an oblique `transform` was made."""
+    left, _, right = np.linalg.svd(transform)
+    found: Floats = descend(criterion, origin[None], (left @ right)[None], _TOLERANCE).transforms[0]
+    return found
+
+
 def descend(criterion: Criterion, unrotated: Floats, starts: Floats, tolerance: float) -> Descents:
     """Minimise from each start, for a stack of one unrotated matrix or of one per start."""
     count, (p, k) = len(starts), unrotated.shape[1:]

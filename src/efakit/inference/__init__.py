@@ -1,0 +1,1 @@
+"""How certain a solution is: the bootstrap and the delta method."""

@@ -1,0 +1,91 @@
+"""Refitting replicates, and lining each up with the estimate."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from efakit.arrays import Floats
+from efakit.draws import run_draws
+from efakit.errors import ModelError, OptionError
+from efakit.fit.model import FactorModel
+from efakit.inference.resampling import Resampler
+from efakit.rotation.base import unit_rows
+
+# Takes a stack of matrices; returns the patterns and Φs of those that could be fitted.
+Refit: TypeAlias = Callable[[Floats], tuple[Floats, Floats]]
+_MOST_STORED = 250_000_000
+
+
+class Replicates(NamedTuple):
+    loadings: Floats
+    phi: Floats
+
+
+def replicate(
+    resample: Resampler, refit: Refit, model: FactorModel, reorder: bool, count: int, seed: int
+) -> Replicates:
+    """`reorder` is false for a constrained model, whose factors cannot trade places."""
+    p, k = model.loadings.shape
+    if count * p * k > _MOST_STORED:
+        raise OptionError(
+            f"{count:,} replicates of {p * k:,} loadings would not fit in memory. Use at most {_MOST_STORED // (p * k):,}."
+        )
+    task = partial(_batch, resample, refit, model.loadings, reorder)
+    batches = run_draws(task, count, min(50, max(1, 40_000 // p**2)), seed, "Bootstrap")
+    replicates = Replicates(*(np.concatenate(parts) for parts in zip(*batches, strict=True)))
+    if len(replicates.phi) < max(2, count / 2):
+        raise ModelError(
+            f"Only {len(replicates.phi):,} of {count:,} replicates could be fitted, too few for "
+            "intervals. Use fewer factors, or leave out items with very rare answers."
+        )
+    return replicates
+
+
+def _batch(
+    resample: Resampler,
+    refit: Refit,
+    estimate: Floats,
+    reorder: bool,
+    random: np.random.Generator,
+    size: int,
+) -> Replicates:
+    matrices = resample(random, size)
+    defined = np.isfinite(matrices).all(axis=(1, 2))
+    loadings, phi = refit(matrices if np.all(defined) else matrices[defined])
+    arrangement = alignment(loadings, estimate, reorder)
+    return Replicates(loadings @ arrangement, arrangement.mT @ phi @ arrangement)
+
+
+def alignment(loadings: Floats, estimate: Floats, reorder: bool = True) -> Floats:
+    """For each of a stack, the signed permutation that makes it most congruent with `estimate`."""
+    congruence, k = unit_rows(loadings.mT) @ unit_rows(estimate.T).T, estimate.shape[1]
+    partners = np.tile(np.arange(k), (len(loadings), 1))
+    if reorder:
+        partners = np.abs(congruence).argmax(axis=2)
+        for clash in np.flatnonzero((np.sort(partners, axis=1) != np.arange(k)).any(axis=1)):
+            from scipy.optimize import linear_sum_assignment
+
+            partners[clash] = linear_sum_assignment(-np.abs(congruence[clash]))[1]
+    return np.where(partners[:, :, None] == np.arange(k), np.copysign(1.0, congruence), 0.0)
+
+
+def percentile_intervals(stack: Floats, level: float) -> Floats:
+    """Each entry's lower end, upper end and standard error."""
+    # Weibull's positions put the r-th of n replicates at r/(n + 1), as the bootstrap needs.
+    ends = np.quantile(stack, [(1 - level) / 2, (1 + level) / 2], axis=0, method="weibull")
+    return np.stack([*ends, stack.std(axis=0, ddof=1)])
+
+
+def centred_intervals(stack: Floats, estimate: Floats, level: float) -> Floats:
+    """The same for factor correlations, as the estimate less its bias, ± z standard errors.
+
+    Oblimin biases them towards zero. Replicates carry that bias twice, so percentiles cover too
+    seldom.
+    """
+    from scipy.special import ndtri
+
+    errors, limit = stack.std(axis=0, ddof=1), np.maximum(1, np.abs(stack).max(axis=0))
+    centre, reach = 2 * estimate - stack.mean(axis=0), ndtri((1 + level) / 2) * errors
+    return np.stack([*np.clip([centre - reach, centre + reach], -limit, limit), errors])
