@@ -9,7 +9,7 @@ import pandas as pd
 
 from efakit.arrays import Ints
 from efakit.data.cells import BLANKS, DATE, NON_ANSWER, TWO_READINGS, decimal_mark, number, tidy
-from efakit.data.request import Request, Scale, option
+from efakit.data.request import Request, Scale, numbers_in, option
 from efakit.data.roles import DATES, IDENTIFIER
 from efakit.data.scales import KNOWN_ANSWERS, LADDERS, Ladder, label_number
 from efakit.data.table import Table
@@ -63,11 +63,12 @@ def decode(table: Table, positions: Collection[int], request: Request) -> Decode
         codes = [scale[a] if a in column.counts else np.nan for a in column.tidied]
         table.numbers[:, column.position] = np.array([*codes, np.nan])[column.cells]
 
+    declared = numbers_in([*(request.missing_codes or ()), *(request.real_values or ())])
     worded = []
     for column in columns:
         if (scale := _declared(column, request)) is not None:
             decoded.scales[column.name] = scale
-        elif (scale := _numeric(column, marks[column] or table_marks)) is None:
+        elif (scale := _numeric(column, marks[column] or table_marks, declared)) is None:
             worded.append(column)
             continue
         if column.categories or any(number(answer) is None for answer in scale):
@@ -118,7 +119,7 @@ def _declared(column: _Column, request: Request) -> Scale | None:
     return {answer: float(code) for code, answer in enumerate(answers, 1)}
 
 
-def _numeric(column: _Column, marks: set[str]) -> Scale | None:
+def _numeric(column: _Column, marks: set[str], declared: list[float]) -> Scale | None:
     """The values of a column of numbers or numbered labels; None if it is mostly words."""
     mark = next(iter(marks)) if len(marks) == 1 else ""
     plain = {a: value for a in column.counts if (value := number(a, mark)) is not None}
@@ -140,6 +141,10 @@ def _numeric(column: _Column, marks: set[str]) -> Scale | None:
     known = plain | {answer: value for answer, value in labels.items() if value not in taken}
     if column.share(known) < 0.5 or (not plain and len(labels) > _MOST_ANSWERS):
         return None
+    # Nor does it lie far off the scale, unlike "30 minutes" among ratings.
+    points = sorted(set(known.values()).difference(declared))
+    if len(points) > 3 and points[-1] - points[-2] > 2 * (points[-2] - points[0]):
+        known = {a: value for a, value in known.items() if a in plain or value != points[-1]}
     if len(known) < len(column.counts):
         raise column.stray(known, "which is not a number")
     return known

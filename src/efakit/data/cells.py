@@ -15,6 +15,9 @@ NON_ANSWER = re.compile(
 )
 # Either a thousand and more, or three decimals.
 TWO_READINGS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+_UNIT = re.compile(
+    r"[-—]+|\[[^\]]*\]|\(([^\d()]*|\d+ ?(-|to) ?\d+)\)|%|points|score|years|[cm]m|kg|ms"
+)
 _PLAIN = re.compile(r"[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf)")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([ ',.])\d{3}(\1\d{3})*((?!\1)[.,]\d+)?")
 _TYPOGRAPHY = str.maketrans({"−": "-", "–": "-", "’": "'", "\u200b": None, "\ufeff": None})
@@ -43,6 +46,12 @@ def decimal_mark(text: str) -> str:
     if not found or TWO_READINGS.fullmatch(text) or text.count(found[1]) > 1:
         return ""
     return "" if number(text) is None else found[1]
+
+
+def is_units(row: list[str]) -> bool:
+    """Whether a row gives its columns' units, with a dash where there is none."""
+    cells = [text for text in map(tidy, row) if text]
+    return len(cells) > 1 and all(map(_UNIT.fullmatch, cells))
 
 
 def is_words(cell: object) -> bool:

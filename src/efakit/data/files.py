@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from efakit.data.cells import BLANKS, is_words, tidy
+from efakit.data.cells import BLANKS, is_units, is_words, tidy
 from efakit.data.layout import table_from_grid
 from efakit.data.matrix import Correlation
 from efakit.data.request import option
@@ -88,7 +88,7 @@ def _clean_table(text: Text) -> Table | None:
     names, first = head
     if len(names) < 3 or not all(map(is_words, names[1:])) or not is_words(names[0] or "row"):
         return None
-    if sum(map(is_words, first)) > len(names) / 4:
+    if is_units(first) or sum(map(is_words, first)) > len(names) / 4:
         return None
     if could_be_matrix(text.content.count("\n"), len(names)):
         return None
@@ -114,15 +114,16 @@ def _clean_table(text: Text) -> Table | None:
 
 
 def _workbook(path: Path, sheet: str | int | None) -> tuple[Grid, list[Note]]:
-    from python_calamine import CalamineWorkbook
+    from python_calamine import CalamineWorkbook, CellError
 
     with path.open("rb") as stream:
         book = CalamineWorkbook.from_filelike(stream)
     names = book.sheet_names
 
     def cells(name: str) -> Grid:
-        rows = book.get_sheet_by_name(name).to_python()
-        return [[_cell_text(cell) for cell in row] for row in rows]
+        # An error such as #REF! keeps its text, as in a CSV file, so that it is never a silent gap.
+        rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python(preserve_errors=True)
+        return [[c.value if isinstance(c, CellError) else _cell_text(c) for c in r] for r in rows]
 
     if sheet is None:
         grids = {name: cells(name) for name in names}

@@ -7,8 +7,8 @@ from itertools import pairwise
 import pandas as pd
 
 from efakit.arrays import numbered
-from efakit.data.cells import is_words, number, tidy
-from efakit.data.roles import platform_of
+from efakit.data.cells import is_units, is_words, number, tidy
+from efakit.data.roles import name_key, platform_of
 from efakit.data.scales import KNOWN_ANSWERS
 from efakit.data.table import Grid, Table, from_frame
 from efakit.errors import DataError
@@ -16,6 +16,7 @@ from efakit.notes import Note, counted
 
 _SUMMARY = re.compile(r"(grand )?(totals?|sum|means?|average|sd|median):?")
 _SAMPLE = 50
+_MONKEY_IDS = ("respondentid", "collectorid")
 
 
 def filled(row: list[str]) -> int:
@@ -35,6 +36,9 @@ def table_from_grid(grid: Grid, spaced: bool = False) -> Table:
         names, body = list(numbered("x", width)), grid
         notes.append(Note("no_header", "The file has no header, so its columns are x1, x2, …"))
     names, labels, body = _with_wording(names, body)
+    if len(body) > 1 and is_units(body[0]):
+        notes.append(Note("units_row", "Left out the row of units or dashes under the header."))
+        body = body[1:]
     if footer := _footer_rows(body, len(names)):
         message = (
             f"Left out {counted(footer, 'row')} under the table, from {body[-footer][0]!r} on."
@@ -76,14 +80,16 @@ def _is_header(grid: Grid) -> bool:
 def _with_wording(names: list[str], body: Grid) -> tuple[list[str], dict[str, str], Grid]:
     """Take the further header rows of a survey platform's export off the body."""
     platform = platform_of(names)
+    parts_at = _second_header(names, body) if platform == "SurveyMonkey" else None
+    body = body[parts_at:]
     second = [" ".join(cell.split()) for cell in body[0]] if body else []
     second += [""] * (len(names) - len(second))
     labels = {}
-    if platform == "SurveyMonkey" and not second[0] and any(map(is_words, second)):
+    if parts_at is not None:
         question, stems = "", []
         for name in names:
-            question = name or question
-            stems.append(question)
+            stems.append(name or question)
+            question = "" if name_key(name) in _MONKEY_IDS else stems[-1]
         parts = ["" if tidy(p) in ("response", "open-ended response") else p for p in second]
         repeats = Counter(parts)
         wording = [" - ".join(filter(None, pair)) for pair in zip(stems, parts, strict=False)]
@@ -98,6 +104,22 @@ def _with_wording(names: list[str], body: Grid) -> tuple[list[str], dict[str, st
     if body and any(re.match(r"""\{['"]ImportId""", cell) for cell in body[0]):
         body = body[1:]
     return names, {name: label for name, label in labels.items() if label}, body
+
+
+def _second_header(names: list[str], body: Grid) -> int | None:
+    """Where SurveyMonkey's row of sub-questions lies: it has words, but no respondent."""
+    column = list(map(name_key, names)).index(_MONKEY_IDS[0])
+    for position, (row, below) in enumerate(pairwise(body[:_SAMPLE])):
+        if filled(row) == 1 and is_words(row[0]):
+            continue  # a title or a remark
+        respondent, following = ("".join(r[column : column + 1]).strip() for r in (row, below))
+        if "" in names and is_words(respondent) and following.isdigit():
+            raise DataError(
+                f"The two header rows do not line up: {respondent!r} stands under "
+                f"{names[column]}. Move whole columns, with both header rows, or export again."
+            )
+        return position if not respondent and any(map(is_words, row)) else None
+    return None
 
 
 def _is_wording(row: list[str], below: Grid) -> bool:

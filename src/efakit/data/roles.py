@@ -34,17 +34,17 @@ _PLATFORMS = {
     ),
     "Google Forms": ("timestamp", 1, "emailaddress username"),
 }
-_PLATFORM_COLUMNS = 30  # they come first
+_PLATFORM_COLUMNS = 30  # they come first, or have been moved to the end
 _TIMING = re.compile(r".*_(First Click|Last Click|Page Submit|Click Count|DO_\w+|TEXT)")
 _MOST_POINTS = 11  # on a rating scale
 
 
-def _key(name: str) -> str:
+def name_key(name: str) -> str:
     return re.sub(r"[^a-z0-9]", "", name.lower())
 
 
 def platform_of(names: Sequence[str]) -> str | None:
-    keys = set(map(_key, names[:_PLATFORM_COLUMNS]))
+    keys = set(map(name_key, [*names[:_PLATFORM_COLUMNS], *names[-_PLATFORM_COLUMNS:]]))
     for platform, (signature, needed, _) in _PLATFORMS.items():
         if len(keys.intersection(signature.split())) >= needed:
             return platform
@@ -57,7 +57,7 @@ def excluded_by_name(table: Table) -> dict[int, str]:
         signature, _, others = _PLATFORMS[platform]
         own = f"{signature} {others}".split()
         for j, name in enumerate(table.names):
-            if _key(name) in own or _TIMING.fullmatch(name):
+            if name_key(name) in own or _TIMING.fullmatch(name):
                 reasons[j] = f"recorded by {platform}"
     for j, name in enumerate(table.names):
         if ID_NAME.fullmatch(name):

@@ -11,6 +11,8 @@ from efakit.data.table import Grid
 from efakit.errors import DataError
 
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 15, 20_000
+# A table copied from Markdown brings its code fence along.
+_FENCE = re.compile(r"^(```|~~~)\w*[ ,;\t]*$\n?", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,8 @@ def load_text(path: Path) -> Text:
             f"Cannot read {path}: it is not text in a known encoding. Save it as UTF-8."
         )
     content = re.sub(r"\r+\n?", "\n", str(decoded)).lstrip("\ufeff").rstrip("\x1a")
+    if "```" in content or "~~~" in content:  # far quicker than the pattern on a large file
+        content = _FENCE.sub("", content)
     if declared := re.match(r'"?sep=(.)"?[,;\t]*\n', content, re.IGNORECASE):
         return Text(content[declared.end() :], declared[1])
     lines = islice(filter(str.strip, StringIO(content)), _SAMPLE_LINES)

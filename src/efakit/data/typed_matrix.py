@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from efakit.arrays import Floats, numbered
-from efakit.data.cells import BLANKS, number, tidy
+from efakit.data.cells import BLANKS, is_units, number, tidy
 from efakit.data.matrix import Correlation, looks_like_matrix
 from efakit.data.table import Grid, Table
 from efakit.errors import DataError
@@ -39,14 +39,24 @@ def matrix_from_table(table: Table) -> Correlation | None:
         grid = [table.names, *([str(cell) for cell in row] for row in cells)]
         if labelled:
             grid = [[str(label), *row] for label, row in zip(["", *labels], grid, strict=True)]
-        return matrix_from_grid(grid)
+        # Text beyond the row labels means stars or dashes, as a paper prints them.
+        return matrix_from_grid(grid, printed=len(table.texts) > 1)
     if rows != columns or rows < 2:
         return None
-    named = labelled and [str(label).strip() for label in labels] == table.names
-    return _matrix(table.numbers.copy(), table.names, named)
+    order = _order([str(label).strip() for label in labels], table.names) if labelled else None
+    values = table.numbers[order] if order else table.numbers.copy()
+    return _matrix(values, table.names, named=bool(order))
 
 
-def matrix_from_grid(grid: Grid) -> Correlation | None:
+def _order(given: list[str], wanted: list[str]) -> list[int] | None:
+    """Where each wanted name stands among those given, if they are the same distinct names."""
+    positions = {name: j for j, name in enumerate(given)}
+    if len(positions) < len(given) or sorted(given) != sorted(wanted):
+        return None
+    return [positions[name] for name in wanted]
+
+
+def matrix_from_grid(grid: Grid, printed: bool = True) -> Correlation | None:
     """The matrix among rows of cells, if that is what they hold."""
     width = max(map(len, grid))
     if len(grid) > 3 * width + _MARGIN:
@@ -58,6 +68,7 @@ def matrix_from_grid(grid: Grid) -> Correlation | None:
         grid = grid[1:]
     if len(grid) < 2:
         return None
+    grid = _labels_first(grid)
     header = grid[0] if _is_heading(grid[0]) else None
     body = grid[1:] if header else grid
     remarks = []
@@ -67,6 +78,15 @@ def matrix_from_grid(grid: Grid) -> Correlation | None:
         return None
     if header and len(header) < len(body) + 1 == max(map(len, body)):
         header = ["", *header]  # no heading above the row labels
+    if header:
+        if not body[0][0] and is_units(body[0]) and _entry(body[1][0]) is None:
+            body = body[1:]
+        spacers = {
+            j for j in range(len(header)) if not any(any(r[j : j + 1]) for r in [header, *body])
+        }
+        header, *body = _without([header, *body], spacers)
+        if not (header and all(body)):
+            return None
     labels, start = _row_labels(body, header)
     entries = [row[start:] for row in body]
     headings = header[start:] if header else []
@@ -79,9 +99,12 @@ def matrix_from_grid(grid: Grid) -> Correlation | None:
         entries = [row for row, n in zip(entries, labels, strict=True) if tidy(n) not in extra]
         labels = [label for label in labels if tidy(label) not in extra]
     dropped = {j for j, heading in enumerate(headings) if tidy(heading) in extra}
-    entries = [[cell for j, cell in enumerate(row) if j not in dropped] for row in entries]
-    headings = [heading for j, heading in enumerate(headings) if j not in dropped]
-    matrix = _aligned(entries, labels, headings)
+    worded = _worded_columns(entries, headings, labels)
+    left_out = {headings[j]: "free text" for j in worded}
+    headings, *entries = _without([headings, *entries], dropped.union(worded))
+    matrix = _aligned(entries, labels, headings, printed)
+    if matrix is not None:
+        matrix.source = replace(matrix.source, left_out=left_out)
     size = re.search(r"\b[Nn] ?= ?(\d[\d,]*)", " ".join(remarks))
     if matrix is not None and size:
         _add_note(
@@ -90,6 +113,33 @@ def matrix_from_grid(grid: Grid) -> Correlation | None:
             f"The note under the matrix gives N = {size[1].rstrip(',')}. If that is the sample size, pass it as n_obs= (--n-obs).",
         )
     return matrix
+
+
+def _worded_columns(entries: Grid, headings: list[str], labels: list[str]) -> list[int]:
+    """Columns of remarks beside a matrix: words under a heading that names no item."""
+    items = {tidy(_unnumbered(label)) for label in labels}
+    found = []
+    for j, heading in enumerate(headings if labels else ()):
+        cells = [row[j] for row in entries if any(row[j : j + 1])]
+        foreign = tidy(_unnumbered(heading)) not in items
+        if foreign and len(cells) > 1 and all(_entry(cell) is None for cell in [heading, *cells]):
+            found.append(j)
+    return found
+
+
+def _without(grid: Grid, columns: set[int]) -> Grid:
+    return [[cell for j, cell in enumerate(row) if j not in columns] for row in grid]
+
+
+def _labels_first(grid: Grid) -> Grid:
+    """Move the column that repeats the headings to the front, wherever it stands."""
+    headings = {tidy(cell) for cell in grid[0] if _entry(cell) is None}
+    for j in range(1, len(grid[0])) if headings else ():
+        cells = {tidy(row[j]) for row in grid[1:] if j < len(row)}
+        if len(cells & headings) > max(1, len(grid) / 2 - 1):
+            numbering = j == 1 and all(row[0].rstrip(".").isdigit() for row in grid[1:3])
+            return grid if numbering else [[*r[j : j + 1], *r[:j], *r[j + 1 :]] for r in grid]
+    return grid
 
 
 def _entry(cell: str) -> float | None:
@@ -119,6 +169,7 @@ def _is_heading(row: list[str]) -> bool:
     cells = [cell for cell in row[1:] if cell]
     numbers = [_entry(cell) for cell in cells]
     counting = len(cells) > 1 and all(n in (j, j + 1, j + 2) for j, n in enumerate(numbers))
+    counting |= not row[0] and len(cells) > 2 and set(numbers) == set(range(1, len(cells) + 1))
     return bool(cells) and (None in numbers or (counting and len(set(numbers)) == len(numbers)))
 
 
@@ -146,7 +197,9 @@ def _row_labels(body: Grid, header: list[str] | None) -> tuple[list[str], int]:
     return [], 0
 
 
-def _aligned(entries: Grid, labels: list[str], headings: list[str]) -> Correlation | None:
+def _aligned(
+    entries: Grid, labels: list[str], headings: list[str], printed: bool
+) -> Correlation | None:
     """Square the entries, restoring a row or column that was dropped for being empty."""
     names = [_unnumbered(label) for label in labels]
     rows, columns = ([tidy(_unnumbered(n)) for n in side] for side in (labels, headings))
@@ -155,7 +208,11 @@ def _aligned(entries: Grid, labels: list[str], headings: list[str]) -> Correlati
     by_name = len(columns) > 1 and any(_entry(column) is None for column in columns)
     named = by_name and columns in (rows, rows[:-1])
     named |= len(counted) > 1 and names != labels and counted in (numbers, numbers[:-1])
-    if by_name and rows and rows[:-1] == columns[1:]:
+    order = _order(columns, rows) if by_name else _order(counted, numbers)
+    if order and not named and len(order) == len(entries):
+        padded = (row + [""] * len(order) for row in entries)
+        entries, named = [[*(r[j] for j in order), *r[len(order) :]] for r in padded], True
+    elif by_name and rows and rows[:-1] == columns[1:]:
         names, entries, named = [headings[0], *names], [[], *entries], True
     elif by_name and rows and rows[1:] == columns:
         entries, named = [["", *row] for row in entries], True
@@ -171,9 +228,6 @@ def _aligned(entries: Grid, labels: list[str], headings: list[str]) -> Correlati
     if [len(row) for row in entries] == list(range(size, 0, -1)):
         entries = [[""] * i + row for i, row in enumerate(entries)]  # an upper triangle, flush left
     if by_name and not named and len(headings) == size:
-        if labels and sorted(rows) == sorted(columns):
-            order = [columns.index(row) for row in rows]
-            entries, named = [[(r + [""] * size)[j] for j in order] for r in entries], True
         names = names or headings
     names = names or list(numbered("x", size))
     values = np.full((size, size), np.nan)
@@ -189,11 +243,11 @@ def _aligned(entries: Grid, labels: list[str], headings: list[str]) -> Correlati
                 )
             values[i, j] = value
     bracketed = any(row[i : i + 1] and row[i][:1] in ("(", "[") for i, row in enumerate(entries))
-    return _matrix(values, names, named, bracketed)
+    return _matrix(values, names, named, bracketed, printed)
 
 
 def _matrix(
-    values: Floats, names: list[str], named: bool, bracketed: bool = False
+    values: Floats, names: list[str], named: bool, bracketed: bool = False, printed: bool = False
 ) -> Correlation | None:
     """Complete a square table. Unless its labels show it to be a matrix, its numbers must."""
     above = np.triu(np.ones(values.shape, dtype=bool), 1)
@@ -204,11 +258,14 @@ def _matrix(
         unused = np.isnan(side[above]).all() or (not side[above].any() and (named or not whole))
         if unused and not triangle:
             side[above], triangle = side.T[above], True
+    if named and not triangle:  # a triangle whose items were reordered lies on both sides
+        values = np.where(np.isnan(values), values.T, values)
     diagonal = values.diagonal().copy()
     shown = diagonal[~np.isnan(diagonal)]
     correlations = np.mean(np.abs(values[above]) < 1) > 0.8
     # Reliabilities are printed to two or three decimals, and are seldom under a half.
-    modest = ((shown >= 0.5) & (shown <= 1) & (shown == np.round(shown, 3))).all()
+    rounded = printed and (given == np.round(given, 3)).all()
+    modest = rounded and ((shown >= 0.5) & (shown <= 1)).all()
     reliabilities = correlations and (shown != 1).any() and (bracketed or modest)
     np.fill_diagonal(values, 1.0 if reliabilities else np.nan_to_num(diagonal, nan=1.0))
     mirrored = np.isclose(values, values.T)[above].mean()
