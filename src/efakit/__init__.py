@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from efakit.api.numerical import extract as extract
     from efakit.api.numerical import rotate as rotate
     from efakit.api.numerical import simultaneous_minres as simultaneous_minres
+    from efakit.api.retaining import retain as retain
     from efakit.api.screening import screen as screen
     from efakit.data.examples import example as example
     from efakit.data.matrix import Correlation as Correlation
@@ -43,6 +44,7 @@ _HOMES = {
     "api.correlating": ["correlate"],
     "api.exploring": ["efa"],
     "api.numerical": ["assess", "congruence", "extract", "rotate", "simultaneous_minres"],
+    "api.retaining": ["retain"],
     "api.screening": ["screen"],
     "data.examples": ["example"],
     "data.matrix": ["Correlation"],

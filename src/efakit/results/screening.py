@@ -72,24 +72,24 @@ class Screening(Printable):
         return {
             "data": self.correlation.record(),
             "items": list(self.items.index),
-            "item_statistics": _records(self.items.reset_index(names="item")),
+            "item_statistics": records(self.items.reset_index(names="item")),
             "kmo": self.kmo,
             "bartlett_chi_square": self.bartlett_chi_square,
             "bartlett_df": self.bartlett_df,
             "bartlett_p_value": self.bartlett_p_value,
-            "close_pairs": _records(self.close_pairs),
+            "close_pairs": records(self.close_pairs),
             "dependencies": None if sets is None else [asdict(each) for each in sets],
             "complete_rows": self.complete_rows,
             "mardia": None if self.mardia is None else asdict(self.mardia),
             "outliers": None
             if outliers is None
-            else _records(outliers.assign(row=_labels(outliers.index))),
+            else records(outliers.assign(row=_labels(outliers.index))),
             "straight_liners": None if liners is None else _labels(liners),
             "notes": [asdict(note) for note in self.notes],
         }
 
 
-def _records(table: pd.DataFrame) -> list[dict[Any, Any]]:
+def records(table: pd.DataFrame) -> list[dict[Any, Any]]:
     """JSON has no NaN."""
     return [
         {name: None if pd.isna(value) else value for name, value in row.items()}

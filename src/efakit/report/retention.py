@@ -1,0 +1,98 @@
+"""The report on the number of factors."""
+
+from collections.abc import Callable
+from functools import partial
+
+from efakit.extraction.methods import METHODS
+from efakit.notes import counted
+from efakit.report.context import data_section, notes_sections
+from efakit.report.model import Block, Cell, Paragraph, Report, Section, Table
+from efakit.report.numbers import bounded, decimal, probability
+from efakit.report.outline import outline
+from efakit.results.retention import Retention
+from efakit.retention.parallel import ParallelAnalysis
+
+_RULES = {
+    "parallel": ("PA", "Parallel analysis, components"),
+    "parallel_factors": ("PF", "Parallel analysis, factors"),
+    "map": ("MAP", "Minimum average partial"),
+    "ekc": ("EKC", "Empirical Kaiser criterion"),
+    "hull": ("Hull", "Hull method, on CFI"),
+    "sequential": ("Seq", "Sequential χ² tests"),
+    "bic": ("BIC", "Lowest BIC"),
+    "kaiser": ("K1", "Eigenvalues above 1, for reference"),
+}
+_COLUMNS: dict[str, tuple[str, Callable[[float], Cell]]] = {
+    "ekc_threshold": ("EKC", decimal),
+    "map": ("MAP", partial(bounded, digits=4)),
+    "chi_square": ("χ²", partial(decimal, digits=1)),
+    "df": ("df", partial(decimal, digits=0)),
+    "p_value": ("p", probability),
+    "rmsea": ("RMSEA", partial(bounded, digits=3)),
+    "cfi": ("CFI", partial(bounded, digits=3)),
+    "bic": ("BIC", partial(decimal, digits=0)),
+}
+
+
+@outline.register
+def _retention(result: Retention) -> Report:
+    found = counted(result.n_factors, "factor") if result.n_factors else "no factor"
+    rules = [
+        [*map(Cell, _RULES[rule]), Cell("no answer") if k is None else decimal(k, 0)]
+        for rule, k in result.suggestions.items()
+    ]
+    findings: list[Block] = [
+        Paragraph(f"Parallel analysis suggests {found}."),
+        Table("Suggestions", ["Rule", "Meaning", "Factors"], rules, stubs=2),
+    ]
+    evidence = [parallel_table(result.parallel, len(result.table) - 1), _criteria_table(result)]
+    return Report(
+        "Number of factors",
+        [
+            Section("Findings", findings),
+            *notes_sections(result.notes),
+            data_section(result.correlation),
+            Section("Evidence", evidence),
+        ],
+    )
+
+
+def parallel_table(parallel: ParallelAnalysis, count: int | None = None) -> Table:
+    """The first `count` eigenvalues beside the null's; by default, two past those kept."""
+    columns = {
+        "Component": parallel.eigenvalues,
+        "Null M": parallel.null_mean,
+        "Null 95%": parallel.null_upper,
+        "Factor": parallel.factor_eigenvalues,
+        "Factor null M": parallel.factor_null_mean,
+        "Factor null 95%": parallel.factor_null_upper,
+    }
+    shown = {title: values for title, values in columns.items() if values is not None}
+    count = count or max(parallel.n_components, parallel.n_common_factors or 0) + 2
+    rows = [
+        [Cell(str(rank + 1)), *(decimal(values[rank], 3) for values in shown.values())]
+        for rank in range(min(count, len(parallel.eigenvalues)))
+    ]
+    note = (
+        f"{counted(parallel.draws, 'draw')} from the {parallel.null} null. Eigenvalues are kept "
+        "until one is not above the null's 95th percentile."
+    )
+    return Table("Eigenvalues in parallel analysis", ["k", *shown], rows, note)
+
+
+def _criteria_table(result: Retention) -> Table:
+    table, suggestions = result.table[list(_COLUMNS)].dropna(axis=1, how="all"), result.suggestions
+    titles, formats = zip(*(_COLUMNS[name] for name in table.columns), strict=True)
+    rows = [
+        [
+            Cell(str(k)),
+            Cell(" ".join(_RULES[rule][0] for rule in suggestions if suggestions[rule] == k)),
+            *(show(number) for show, number in zip(formats, numbers, strict=True)),
+        ]
+        for k, *numbers in table.itertuples()
+    ]
+    note = (
+        "EKC: what the component eigenvalue must exceed. MAP: mean squared partial correlation. "
+        f"Extraction: {METHODS[result.method].label}."
+    )
+    return Table("Criteria and fit", ["k", "Chosen by", *titles], rows, note, stubs=2)

@@ -1,0 +1,80 @@
+"""Horn's parallel analysis: eigenvalues against those of unrelated items."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from efakit.arrays import Floats
+from efakit.correlation.estimate import Estimate
+from efakit.draws import run_draws
+from efakit.retention.criteria import leading_count
+from efakit.retention.null import PermutationNull, WishartNull, null_model
+from efakit.retention.spectra import eigenvalues, reduced
+from efakit.threads import serial_blas
+
+
+@dataclass(frozen=True, eq=False)
+class ParallelAnalysis:
+    """Observed eigenvalues, and the mean, 5th and 95th percentile of the null's, descending.
+
+    The `factor_` arrays have squared multiple correlations on the diagonal. They are None if they
+    were not asked for, or if the matrix is not positive definite. `null` names how it was drawn.
+    """
+
+    draws: int
+    null: str
+    eigenvalues: Floats
+    null_mean: Floats
+    null_lower: Floats
+    null_upper: Floats
+    factor_eigenvalues: Floats | None = None
+    factor_null_mean: Floats | None = None
+    factor_null_lower: Floats | None = None
+    factor_null_upper: Floats | None = None
+
+    @property
+    def n_components(self) -> int:
+        """The leading component eigenvalues above the null's 95th percentile."""
+        return leading_count(self.eigenvalues, self.null_upper)
+
+    @property
+    def n_common_factors(self) -> int | None:
+        """The same rule on the factor eigenvalues, which tends to keep more."""
+        if self.factor_eigenvalues is None or self.factor_null_upper is None:
+            return None
+        # A factor with no positive variance is none, however low the null's eigenvalue is.
+        return leading_count(self.factor_eigenvalues, np.maximum(self.factor_null_upper, 0))
+
+    @property
+    def n_factors(self) -> int:
+        """The number to keep: that of the component rule."""
+        return self.n_components
+
+
+@serial_blas
+def parallel_analysis(
+    estimate: Estimate, draws: int = 1000, seed: int = 0, *, factors: bool = True
+) -> ParallelAnalysis:
+    """`factors=False` skips the factor eigenvalues, and leaves the others as they are."""
+    null, factors = null_model(estimate), factors and estimate.log_determinant is not None
+    task = partial(_null_spectra, null, factors)
+    drawn = np.concatenate(run_draws(task, draws, null.batch, seed, "Parallel analysis"), axis=1)
+    lower, upper = np.quantile(drawn, [0.05, 0.95], axis=1)
+    observed = _spectra(estimate.matrix[None], factors)[:, 0]
+    summaries = np.stack([observed, drawn.mean(axis=1), lower, upper], axis=1)
+    return ParallelAnalysis(int(draws), null.name, *np.concatenate(summaries))
+
+
+def _null_spectra(
+    null: WishartNull | PermutationNull, factors: bool, random: np.random.Generator, count: int
+) -> Floats:
+    return _spectra(null.draw(random, count), factors)
+
+
+def _spectra(stack: Floats, factors: bool) -> Floats:
+    """Component eigenvalues and perhaps factor eigenvalues, of shape (kinds, draws, items)."""
+    components = eigenvalues(stack)
+    if not factors:
+        return components[None]
+    return np.stack([components, eigenvalues(reduced(stack, components[:, -1]))])
