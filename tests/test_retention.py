@@ -108,7 +108,8 @@ def test_a_matrix_needs_its_sample_size():
 def test_command(capsys):
     main(["retain", "example:holzinger", "--json", "--draws", "200", "--max-factors", "4"])
     printed = json.loads(capsys.readouterr().out)
-    assert (printed["n_factors"], printed["parallel"]["draws"], len(printed["table"])) == (3, 200, 5)
+    assert (printed["n_factors"], printed["parallel"]["draws"]) == (3, 200)
+    assert [row["n_factors"] for row in printed["table"] if row["df"]] == [0, 1, 2, 3, 4]
 
 
 def test_report_fits_a_terminal():

@@ -24,6 +24,11 @@ def retain(
     from efakit.cli.commands import _show
 
     result = ek.retain(
-        data.read(file), method=method, max_factors=max_factors, draws=draws, seed=seed, **data.arguments()
+        data.read(file),
+        method=method,
+        max_factors=max_factors,
+        draws=draws,
+        seed=seed,
+        **data.arguments(),
     )
     _show(result, json)

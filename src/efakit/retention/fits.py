@@ -64,7 +64,9 @@ def _hull(fits: Sequence[FitStatistics], notes: list[Note]) -> int | None:
     reason = "CFI is not available"
     if (cfi := _statistic(fits, "cfi")) is not None:
         cfi[0] = 0.0  # the baseline itself
-        if (elbow := hull_elbow(np.array([fit.n_parameters for fit in fits], float), cfi)) is not None:
+        if (
+            elbow := hull_elbow(np.array([fit.n_parameters for fit in fits], float), cfi)
+        ) is not None:
             return elbow
         reason = "the fitted models show no elbow"
     notes.append(Note("no_hull", f"The Hull method gives no answer: {reason}."))
