@@ -9,6 +9,7 @@ from cyclopts import App, Parameter
 
 import efakit as ek
 from efakit.cli.options import File, Input, Json, Model, Seed
+from efakit.cli.score import score
 
 app = App(
     name="efakit",
@@ -81,6 +82,9 @@ def cfa(
 def screen(file: File, /, *, json: Json = False, data: Input = Input()) -> None:
     """Check the items and the respondents before an analysis."""
     _show(ek.screen(data.read(file), **data.arguments()), json)
+
+
+app.command(score)
 
 
 def _show(result: Any, json: bool, **others: Any) -> None:

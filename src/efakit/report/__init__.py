@@ -2,6 +2,6 @@
 
 
 def as_text(subject: object, width: int) -> str:
-    from efakit.report import outline, screening, text  # noqa: F401  (registers its report)
+    from efakit.report import outline, reliability, screening, text  # noqa: F401  (registers its report)
 
     return text.render(outline.outline(subject), max(width, 40))

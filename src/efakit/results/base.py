@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -15,6 +15,9 @@ from efakit.notes import Note
 from efakit.results.fit import Fit
 from efakit.results.printable import Printable
 from efakit.rotation.search import explained_variance
+
+if TYPE_CHECKING:
+    from efakit.results.reliability import Reliability
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -119,6 +122,27 @@ class Result(Printable, ABC):
     def notes(self) -> tuple[Note, ...]:
         """What the reader must know. Every output shows these."""
         return (*self._own_notes(), *self.correlation.notes, *self.statistics.notes)
+
+    def scores(self, data: Any, method: str = "regression") -> pd.DataFrame:
+        """Factor scores, with the row index of `data`.
+
+        Parameters
+        ----------
+        data : path, table, array or single row
+            Matched by column name (an array by position), then coded and standardised as the
+            original sample was. For a result from a matrix, its own means and deviations serve.
+            A row with gaps is scored from the items answered, or is NaN if they are too few.
+        method : {"regression", "bartlett", "ten_berge", "anderson_rubin"}
+        """
+        from efakit.api.scoring import scores
+
+        return scores(self, data, method)
+
+    def reliability(self) -> "Reliability":
+        """Omega, alpha and determinacy, with items keyed by their loadings."""
+        from efakit.api.reliability import reliability
+
+        return reliability(self)
 
     def to_dict(self) -> dict[str, Any]:
         """The main results as plain lists and numbers, as `--json` prints them."""

@@ -1,0 +1,92 @@
+"""Factor scores for any rows, read and standardised as the original sample was."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from efakit.arrays import Floats, numbered, selected
+from efakit.data.dataset import Dataset
+from efakit.data.reading import read
+from efakit.errors import DataError, OptionError
+from efakit.notes import counted, listing
+from efakit.results.base import Result
+from efakit.scores import MOST_DENSE_ITEMS, Scorer, score_method
+from efakit.threads import serial_blas
+
+
+@serial_blas
+def scores(result: Result, data: Any, method: str) -> pd.DataFrame:
+    method, answers = score_method(method), answers_for(result, data)
+    values = scorer_of(result).scores(_standardised(result, answers.values), method)
+    return pd.DataFrame(values, answers.index, list(result.factors))
+
+
+def scorer_of(result: Result) -> Scorer:
+    is_dense = len(result.items) <= MOST_DENSE_ITEMS
+    observed = result.correlation.estimate.matrix if is_dense else None
+    return Scorer(result.model, observed, components=result.noun == "component")
+
+
+def answers_for(result: Result, data: Any, **overrides: Any) -> Dataset:
+    """The result's items in `data`, coded as they were in the original sample."""
+    original = result.correlation.source.options
+    options = {n: v for n, v in original.items() if n not in ("weights", "sheet", "items")}
+    reverse = options.pop("reverse", {})
+    if isinstance(data, Dataset):
+        # These rows are decoded already, so only what differs from the original is left to do.
+        done = data.source.options
+        options = {} if "missing_codes" in done else {"missing_codes": options.get("missing_codes")}
+        undo = done.get("reverse", {})
+        reverse = {i: ends for i, ends in (undo | reverse).items() if (i in undo) != (i in reverse)}
+    options["reverse"] = {i: ends for i, ends in reverse.items() if i in result.items} or None
+    try:
+        answers = read(_labelled(data, result.items), items=result.items, **options | overrides)
+    except OptionError as error:
+        if not str(error).startswith("Unknown item"):
+            raise
+        raise DataError(f"Scores need a column for every item of the model. {error}") from None
+    if not isinstance(answers, Dataset):
+        raise DataError("Scores need rows of answers, and these data are a matrix.")
+    if answers.items != result.items:  # an absent name was taken for a range or a pattern
+        absent = listing(item for item in result.items if item not in answers.items)
+        raise DataError(f"Scores need a column for every item, and there is none for {absent}.")
+    return answers
+
+
+def _labelled(data: Any, items: tuple[str, ...]) -> Any:
+    """Make a table of a single row, and name an array's columns by position."""
+    if isinstance(data, pd.Series):
+        return data.to_frame().T.infer_objects()
+    if isinstance(data, dict) and all(np.ndim(answer) == 0 for answer in data.values()):
+        return pd.DataFrame([data])
+    if not isinstance(data, np.ndarray | list | tuple) or not len(data):
+        return data
+    if isinstance(data[0], dict | np.void):
+        return data
+    table = pd.DataFrame(np.atleast_2d(data) if np.ndim(data[0]) == 0 else data).infer_objects()
+    width = table.shape[1]
+    if width == len(items):
+        return table.set_axis(list(items), axis=1)
+    if set(items) <= set(numbered("x", width)):  # the model used only some columns of an array
+        return data
+    raise DataError(
+        f"The array has {counted(width, 'column')}, and the model has {len(items):,} items. Give "
+        f"them in this order, or in a table with names: {listing(items)}."
+    )
+
+
+def _standardised(result: Result, values: Floats) -> Floats:
+    estimate = result.correlation.estimate
+    if estimate.means is not None and estimate.deviations is not None:
+        # The estimate divides by N; scores, by convention, by N − 1.
+        correction = np.sqrt(estimate.n_obs / (estimate.n_obs - 1)) if estimate.n_obs else 1.0
+        return (values - estimate.means) / (estimate.deviations * correction)
+    varies = np.fmax.reduce(values) > np.fmin.reduce(values)
+    if constant := selected(result.items, ~varies):
+        raise DataError(
+            "A result from a matrix has no means, so these rows are standardised by their own, "
+            f"but there is no variation in {listing(constant)}. Score more rows at once."
+        )
+    own: Floats = (values - np.nanmean(values, axis=0)) / np.nanstd(values, axis=0, ddof=1)
+    return own

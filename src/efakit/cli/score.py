@@ -1,0 +1,106 @@
+"""The `score` subcommand."""
+
+import sys
+from dataclasses import replace
+from typing import TYPE_CHECKING, Annotated
+
+from cyclopts import Parameter
+
+import efakit as ek
+from efakit.cli.options import File, Input, Model, Seed, choices, given
+from efakit.notes import counted, listing
+from efakit.scores import METHODS, score_method
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from efakit.data.dataset import Dataset
+    from efakit.results.base import Result
+
+
+def score(
+    file: File,
+    /,
+    *,
+    n_factors: Annotated[
+        int | None, Parameter(alias="-k", help="Fit this many factors to the file, then score it.")
+    ] = None,
+    result: Annotated[str | None, Parameter(help="Score by a saved result instead.")] = None,
+    scores: Annotated[str, choices("Scoring method", METHODS)] = "regression",
+    output: Annotated[
+        str | None,
+        Parameter(alias="-o", help="A .csv, .tsv, .parquet or .xlsx file. By default, print CSV."),
+    ] = None,
+    seed: Seed = 0,
+    data: Input = Input(),
+    model: Model = Model(),
+) -> None:
+    """Write each respondent's factor scores beside the file's ID columns."""
+    from efakit.api.scoring import answers_for
+    from efakit.cli.writing import check_output, write_table
+
+    method, inputs = score_method(scores), [file, result, model.target]
+    if output is not None:
+        check_output(output, inputs)
+    fitted: Result
+    if result is None:
+        rows = data.read(file)
+        fitted = ek.efa(rows, n_factors, seed=seed, **data.arguments(), **model.arguments())
+        answers = answers_for(fitted, rows)
+    else:
+        reading = replace(data, sheet=None, missing_codes=None, real_values=None)
+        if fixed := given(n_factors=n_factors, **vars(reading), **vars(model)):
+            options = listing(f"--{name.replace('_', '-')}" for name in fixed)
+            raise ek.OptionError(f"The saved result settles {options}. Omit that, or --result.")
+        fitted = ek.load(result)
+        saved = fitted.correlation.source.options
+        codes = {
+            name: [*saved.get(name, ()), *more]
+            for name in ("missing_codes", "real_values")
+            if (more := getattr(data, name))
+        }
+        source = ek.example(file.removeprefix("example:")) if file.startswith("example:") else file
+        answers = answers_for(fitted, source, sheet=data.sheet, **codes)
+    table = fitted.scores(answers, method)
+    write_table([_identified(table, answers)], output, inputs)
+    _tell(fitted, answers, table, method)
+
+
+def _identified(scores: "pd.DataFrame", answers: "Dataset") -> "pd.DataFrame":
+    import pandas as pd
+
+    if answers.identifiers is None:
+        return scores
+    taken, names = set(scores.columns), []
+    for name in answers.identifiers.columns:
+        while name in taken:
+            name += "_id"
+        taken.add(name)
+        names.append(name)
+    parts = (answers.identifiers.set_axis(names, axis=1), scores)
+    return pd.concat([part.reset_index(drop=True) for part in parts], axis=1)
+
+
+def _tell(result: "Result", answers: "Dataset", scores: "pd.DataFrame", method: str) -> None:
+    """Say what was read and scored, apart from the table itself."""
+    import numpy as np
+
+    from efakit.report.context import data_section
+    from efakit.report.model import Paragraph
+    from efakit.report.text import printable
+
+    unscored = scores.isna().any(axis=1).to_numpy()
+    partial = np.isnan(answers.values).any(axis=1) & ~unscored
+    origin = data_section(result.correlation).blocks
+    lines = [
+        f"Model: {result.label}.",
+        *(block.text for block in origin if isinstance(block, Paragraph)),
+        *(f"Note: {note}" for note in dict.fromkeys([*result.notes, *answers.source.notes])),
+        f"Scores ({method}) for {counted(len(scores), 'row')}, in the file's order: "
+        f"{partial.sum():,} from incomplete answers, {unscored.sum():,} left empty for too few.",
+    ]
+    if result.correlation.estimate.means is None:
+        lines.append(
+            "The result came from a matrix, so these rows were standardised by their own means."
+        )
+    print("\n".join(map(printable, lines)), file=sys.stderr)

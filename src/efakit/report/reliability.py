@@ -1,0 +1,54 @@
+"""The report of reliability."""
+
+from efakit.notes import listing
+from efakit.report.model import Block, Cell, Notes, Paragraph, Report, Section, Table
+from efakit.report.numbers import bounded, decimal
+from efakit.report.outline import outline
+from efakit.results.reliability import Reliability
+
+
+@outline.register
+def _reliability(reliability: Reliability) -> Report:
+    return Report("Reliability of scales and scores", [reliability_section(reliability)])
+
+
+def reliability_section(reliability: Reliability) -> Section:
+    overall = {
+        "omega total": reliability.omega_total,
+        "omega hierarchical": reliability.omega_hierarchical,
+        "alpha": reliability.alpha,
+    }
+    figures = ", ".join(f"{n} = {bounded(v).text}" for n, v in overall.items() if v is not None)
+    keying = listing(reliability.reversed_items, 200) or "none"
+    scales = list(reliability.table.iterrows())
+    rows = [
+        [
+            Cell(str(factor)),
+            decimal(len(scale["items"]), 0),
+            *(bounded(scale[name]) for name in ("omega", "alpha", "determinacy")),
+        ]
+        for factor, scale in scales
+    ]
+    members = " ".join(
+        f"{factor}: {listing((i + ' (R)' * (i in scale['reversed']) for i in scale['items']), 60)}."
+        for factor, scale in scales
+        if scale["items"]
+    )
+    legend = (
+        "Omega and alpha are for the sum of the items that load most on the factor; (R) marks one "
+        "that is reversed. Determinacy is the factor's correlation with its regression scores."
+    )
+    header = ["Factor", "Items", "Omega", "Alpha", "Determinacy"]
+    blocks: list[Block] = [
+        Paragraph(f"The sum of all standardised items: {figures}."),
+        Paragraph(f"Reversed in that sum, by their loadings: {keying}."),
+        Table("Reliability by factor", header, rows, f"{legend} {members}"),
+    ]
+    if len(scales) > 1:
+        correlations = reliability.score_correlations
+        rows = [[Cell(name), *map(bounded, row)] for name, *row in correlations.itertuples()]
+        note = "These are correlations of regression scores, not of the factors."
+        blocks.append(Table("Score correlations", ["Score", *correlations.columns], rows, note))
+    if reliability.notes:
+        blocks.append(Notes(reliability.notes))
+    return Section("Reliability", blocks)
