@@ -10,6 +10,7 @@ from cyclopts import App, Parameter
 import efakit as ek
 from efakit.cli.options import File, Input, Json, Model, Seed
 from efakit.cli.retain import retain
+from efakit.cli.score import score
 
 app = App(
     name="efakit",
@@ -24,7 +25,9 @@ def fit(
     file: File,
     /,
     *,
-    n_factors: Annotated[int, Parameter(alias="-k", help="The number of factors.")],
+    n_factors: Annotated[int | None, Parameter(alias="-k", help="The number of factors. By default, parallel analysis chooses.")] = None,
+    bootstrap: Annotated[int | None, Parameter(help="Bootstrap replicates, for intervals.")] = None,
+    save: Annotated[str | None, Parameter(help="Save the result to this JSON file.")] = None,
     split: Annotated[
         bool, Parameter(help="Explore on a random half of the rows, and confirm on the other.")
     ] = False,
@@ -37,7 +40,12 @@ def fit(
     rows = data.read(file)
     rows, held_out = ek.split(rows, seed) if split else (rows, None)
     result = ek.efa(rows, n_factors, seed=seed, **data.arguments(), **model.arguments())
-    _show(result, json, **({"confirmation": result.confirm(held_out)} if split else {}))
+    others = {"confirmation": result.confirm(held_out)} if split else {}
+    if bootstrap:
+        others["bootstrap"] = result.bootstrap(bootstrap, seed=seed)
+    if save:
+        result.save(save)
+    _show(result, json, **others)
 
 
 @app.command
@@ -85,6 +93,7 @@ def screen(file: File, /, *, json: Json = False, data: Input = Input()) -> None:
 
 
 app.command(retain)
+app.command(score)
 
 
 def _show(result: Any, json: bool, **others: Any) -> None:

@@ -13,6 +13,9 @@ from efakit.report.uncertainty import error_tables, interval_tables
 from efakit.results.comparison import Comparison, Confirmation
 from efakit.results.constrained import ConstrainedResult
 from efakit.results.exploratory import ExploratoryResult
+from efakit.report.screening import screening_report
+from efakit.report.retention import retention_report
+from efakit.report.reliability import reliability_report
 from efakit.results.fit import Fit
 from efakit.results.review import Review
 from efakit.results.uncertainty import Bootstrap, StandardErrors
@@ -132,3 +135,12 @@ def review_sentences(review: Review) -> str:
     return " ".join(
         f"{finding}: {listing(names, 30)}." for finding, names in findings.items() if names
     )
+
+
+outline.register(screening_report)
+
+
+outline.register(retention_report)
+
+
+outline.register(reliability_report)

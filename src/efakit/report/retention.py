@@ -8,7 +8,6 @@ from efakit.notes import counted
 from efakit.report.context import data_section, notes_sections
 from efakit.report.model import Block, Cell, Paragraph, Report, Section, Table
 from efakit.report.numbers import bounded, decimal, probability
-from efakit.report.outline import outline
 from efakit.results.retention import Retention
 from efakit.retention.parallel import ParallelAnalysis
 
@@ -34,8 +33,7 @@ _COLUMNS: dict[str, tuple[str, Callable[[float], Cell]]] = {
 }
 
 
-@outline.register
-def _retention(result: Retention) -> Report:
+def retention_report(result: Retention) -> Report:
     found = counted(result.n_factors, "factor") if result.n_factors else "no factor"
     rules = [
         [*map(Cell, _RULES[rule]), Cell("no answer") if k is None else decimal(k, 0)]
