@@ -44,7 +44,9 @@ def sampling_of(estimate: Estimate) -> Sampling | None:
         or len(estimate.matrix) > MOST_ADJUSTED_ITEMS
     ):
         return None
-    return Sampling(estimate.influence, len(estimate.rows.values), estimate.n_obs)
+    return Sampling(
+        estimate.rows.influence(estimate.matrix), len(estimate.rows.values), estimate.n_obs
+    )
 
 
 def assess_model(

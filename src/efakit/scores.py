@@ -97,7 +97,7 @@ class Scorer:
         if method == "regression":
             return self._over_correlations(gaps) @ phi
         if method == "ten_berge":
-            solved = self._over_correlations(gaps) @ self._phi_root
+            solved: Floats = self._over_correlations(gaps) @ self._phi_root
             return _rescaled(solved, self._phi_root @ loadings.T @ solved, -0.5, self._phi_root)
         solved = self._over_residuals(gaps)
         if method == "bartlett":

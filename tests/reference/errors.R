@@ -1,10 +1,11 @@
 # Standard errors of rotated solutions.
 source("tests/reference/common.R")
 
-errors <- function(x, k, ...) {
+errors <- function(x, k, se = "delta", ...) {
   set.seed(1)
-  # lavaan's default, "bordered", strays from simulated sampling errors by up to .006 here.
-  table <- standardizedSolution(efa(x, nfactors = k, rotation.se = "delta", ...)[[1]])
+  # lavaan's default, "bordered", strays from simulated sampling errors by up to .006 on
+  # Holzinger. Its numerical "delta" is the rougher one under a sharp geomin.
+  table <- standardizedSolution(efa(x, nfactors = k, rotation.se = se, ...)[[1]])
   loadings <- subset(table, op == "=~")
   pairs <- subset(table, op == "~~" & lhs != rhs & grepl("^f", lhs))
   phi <- matrix(0, k, k)
@@ -15,7 +16,7 @@ errors <- function(x, k, ...) {
 store(list(
   holzinger = list(oblimin = errors(sets$holzinger, 3, rotation = "oblimin"),
                    varimax = errors(sets$holzinger, 3, rotation = "varimax")),
-  bfi = list(geomin = errors(sets$bfi, 5),
+  bfi = list(geomin = errors(sets$bfi, 5, se = "bordered"),
              oblimin = errors(sets$bfi, 5, rotation = "oblimin"),
              robust = errors(sets$bfi, 5, rotation = "oblimin", estimator = "MLR"),
              ordinal = errors(sets$bfi, 5, rotation = "oblimin", ordered = TRUE, estimator = "ULSMV"))

@@ -25,7 +25,10 @@ def fit(
     file: File,
     /,
     *,
-    n_factors: Annotated[int | None, Parameter(alias="-k", help="The number of factors. By default, parallel analysis chooses.")] = None,
+    n_factors: Annotated[
+        int | None,
+        Parameter(alias="-k", help="The number of factors. By default, parallel analysis chooses."),
+    ] = None,
     bootstrap: Annotated[int | None, Parameter(help="Bootstrap replicates, for intervals.")] = None,
     save: Annotated[str | None, Parameter(help="Save the result to this JSON file.")] = None,
     split: Annotated[
@@ -40,7 +43,7 @@ def fit(
     rows = data.read(file)
     rows, held_out = ek.split(rows, seed) if split else (rows, None)
     result = ek.efa(rows, n_factors, seed=seed, **data.arguments(), **model.arguments())
-    others = {"confirmation": result.confirm(held_out)} if split else {}
+    others: dict[str, Any] = {"confirmation": result.confirm(held_out)} if split else {}
     if bootstrap:
         others["bootstrap"] = result.bootstrap(bootstrap, seed=seed)
     if save:

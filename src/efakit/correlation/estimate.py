@@ -44,11 +44,6 @@ class Estimate:
     def is_latent(self) -> bool:
         return self.method in ("polychoric", "mixed")
 
-    @cached_property
-    def influence(self) -> Callable[[slice], Floats]:
-        assert self.rows is not None
-        return self.rows.influence(self.matrix)
-
     def subset(self, columns: list[int]) -> "Estimate":
         means, deviations = (
             None if v is None else v[columns] for v in (self.means, self.deviations)

@@ -8,7 +8,7 @@ import numpy as np
 
 from efakit.arrays import Bools, Floats, Ints
 from efakit.correlation.moments import Moments
-from efakit.correlation.polychoric import influence_tables
+from efakit.correlation.polychoric import influence_tables, polychorics
 from efakit.correlation.polyserial import Polyserial
 from efakit.correlation.tables import Categories, Tables
 from efakit.jit import kernel
@@ -69,7 +69,7 @@ class Rows:
         kinds = self.ordinal[first].astype(int) + self.ordinal[second]
         continuous = np.flatnonzero(kinds == 0)
         if len(ordinal):
-            effects = influence_tables(self.tables, matrix[np.ix_(ordinal, ordinal)])
+            effects = self._effects
             slots = self.categories.codes + (self.tables.starts[:-1] + np.arange(len(ordinal)) + 1)
         serials = []
         if 0 < len(ordinal) < p:
@@ -97,6 +97,10 @@ class Rows:
             return part
 
         return of_span
+
+    @cached_property
+    def _effects(self) -> Floats:
+        return influence_tables(self.tables, polychorics(self.tables).matrix)
 
     @cached_property
     def _scores(self) -> Floats:

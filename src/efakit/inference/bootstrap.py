@@ -79,7 +79,7 @@ def percentile_intervals(stack: Floats, level: float) -> Floats:
 
 
 def centred_intervals(stack: Floats, estimate: Floats, level: float) -> Floats:
-    """The same for factor correlations, as the estimate less its bias, ± z standard errors.
+    """The same for factor correlations, as the estimate ± z times the replicates' error about it.
 
     Oblimin biases them towards zero. Replicates carry that bias twice, so percentiles cover too
     seldom.
@@ -87,5 +87,5 @@ def centred_intervals(stack: Floats, estimate: Floats, level: float) -> Floats:
     from scipy.special import ndtri
 
     errors, limit = stack.std(axis=0, ddof=1), np.maximum(1, np.abs(stack).max(axis=0))
-    centre, reach = 2 * estimate - stack.mean(axis=0), ndtri((1 + level) / 2) * errors
-    return np.stack([*np.clip([centre - reach, centre + reach], -limit, limit), errors])
+    reach = ndtri((1 + level) / 2) * np.hypot(errors, stack.mean(axis=0) - estimate)
+    return np.stack([*np.clip([estimate - reach, estimate + reach], -limit, limit), errors])

@@ -8,14 +8,14 @@ from efakit.report.context import data_section, notes_sections
 from efakit.report.fitting import comparison_table, fit_section, modification_tables
 from efakit.report.model import Block, Paragraph, Report, Section
 from efakit.report.numbers import bounded, decimal, p_statement, percent
+from efakit.report.reliability import reliability_report
+from efakit.report.retention import retention_report
+from efakit.report.screening import screening_report
 from efakit.report.solution import solution_section
 from efakit.report.uncertainty import error_tables, interval_tables
 from efakit.results.comparison import Comparison, Confirmation
 from efakit.results.constrained import ConstrainedResult
 from efakit.results.exploratory import ExploratoryResult
-from efakit.report.screening import screening_report
-from efakit.report.retention import retention_report
-from efakit.report.reliability import reliability_report
 from efakit.results.fit import Fit
 from efakit.results.review import Review
 from efakit.results.uncertainty import Bootstrap, StandardErrors

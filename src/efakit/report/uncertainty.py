@@ -58,7 +58,7 @@ def interval_tables(bootstrap: Bootstrap) -> list[Table]:
                 f"{level} intervals of the {result.noun} correlations",
                 [result.noun.capitalize(), *result.factors[:-1]],
                 rows,
-                "The estimate less its bootstrap bias, ± z bootstrap standard errors.",
+                "The estimate ± z times the bootstrap root-mean-square error.",
             )
         )
     return tables
