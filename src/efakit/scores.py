@@ -58,7 +58,7 @@ class Scorer:
     def scores(self, standardised: Floats, method: str) -> Floats:
         """One row of scores for each row of answers; NaN where too few were given."""
         self.weights(method)  # a model that can score nobody is an error, not a table of NaN
-        scores = np.full((len(standardised), len(self.model.phi)), np.nan)
+        scores: Floats = np.full((len(standardised), len(self.model.phi)), np.nan)
         for rows, gaps in _patterns(standardised):
             if (weights := self._weights(method, gaps)) is not None:
                 scores[rows] = np.where(gaps, 0.0, standardised[rows]) @ weights
