@@ -38,6 +38,14 @@ jobs <- list(
       "r_polychoric_correlation_matrix", as.integer(x), 0L, 0, nrow(x), ncol(x), PACKAGE = "EGAnet"), ncol(x)),
     "bifactor" = function() bifactor::polyfast(x, cores = threads)$correlation,
     "lavaan" = if (ncol(x) <= 25) function() lavaan::lavCor(as.data.frame(x), ordered = colnames(x))),
+  parallel = list(
+    "EFAtools" = function() {
+      found <- EFAtools::efa_parallel(x, n_datasets = count, eigen_type = c("PCA", "SMC"))
+      found$results[[1]]$references[[1]]
+    }),
+  bootstrap = list(
+    "EFAtools" = function() median(unlist(EFAtools::efa_fit(
+      x, k, estimator = "ULS", rotation = "oblimin", se = "np-boot", b_boot = count)$SE$rot_loadings))),
   cfa = list(
     "lavaan" = function() {
       model <- sapply(1:k, function(j) paste0("F", j, " =~ ", paste0("x", 5 * j - 4:0, collapse = " + ")))

@@ -27,6 +27,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
         print(f"efakit: {printable(str(error))}", file=sys.stderr)
         sys.exit(1)
+    except KeyboardInterrupt:
+        sys.exit(130)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)

@@ -3,12 +3,10 @@
 from efakit.notes import listing
 from efakit.report.model import Block, Cell, Notes, Paragraph, Report, Section, Table
 from efakit.report.numbers import bounded, decimal
-from efakit.report.outline import outline
 from efakit.results.reliability import Reliability
 
 
-@outline.register
-def _reliability(reliability: Reliability) -> Report:
+def reliability_report(reliability: Reliability) -> Report:
     return Report("Reliability of scales and scores", [reliability_section(reliability)])
 
 

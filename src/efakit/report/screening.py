@@ -7,7 +7,6 @@ from efakit.notes import counted, listing
 from efakit.report.context import data_section, notes_sections
 from efakit.report.model import Block, Cell, Paragraph, Report, Section, Table
 from efakit.report.numbers import bounded, decimal, p_statement, percent
-from efakit.report.outline import outline
 from efakit.results.screening import OUTLIER_LEVEL, Screening
 
 _COLUMNS: dict[str, tuple[str, Callable[[float], Cell]]] = {
@@ -25,8 +24,7 @@ _COLUMNS: dict[str, tuple[str, Callable[[float], Cell]]] = {
 _MOST_SHOWN = 10
 
 
-@outline.register
-def _screening(result: Screening) -> Report:
+def screening_report(result: Screening) -> Report:
     blocks = {
         "Correlations": [*_factorability(result), *_dependencies(result)],
         "Items": list(_items(result)),
