@@ -58,7 +58,7 @@ class Scorer:
     def scores(self, standardised: Floats, method: str) -> Floats:
         """One row of scores for each row of answers; NaN where too few were given."""
         self.weights(method)  # a model that can score nobody is an error, not a table of NaN
-        scores: Floats = np.full((len(standardised), len(self.model.phi)), np.nan)
+        scores = np.full((len(standardised), len(self.model.phi)), np.nan)
         for rows, gaps in _patterns(standardised):
             if (weights := self._weights(method, gaps)) is not None:
                 scores[rows] = np.where(gaps, 0.0, standardised[rows]) @ weights
@@ -97,7 +97,7 @@ class Scorer:
         if method == "regression":
             return self._over_correlations(gaps) @ phi
         if method == "ten_berge":
-            solved = self._over_correlations(gaps) @ self._phi_root
+            solved: Floats = self._over_correlations(gaps) @ self._phi_root
             return _rescaled(solved, self._phi_root @ loadings.T @ solved, -0.5, self._phi_root)
         solved = self._over_residuals(gaps)
         if method == "bartlett":
