@@ -92,6 +92,8 @@ class FactorAnalysis(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         if constant := selected(names, ~self._varies):
             warn(f"No variation in {listing(constant)}: the loadings are zero.", stacklevel=2)
         self.result_ = self._analysed(self._dataset(values, selected(names, self._varies)))
+        # The estimate caches a closure, which cannot be pickled; a copy starts with no cache.
+        self.result_.correlation.estimate = replace(self.result_.correlation.estimate)
         model, scales = self.result_.model, np.zeros(len(names))
         scales[self._varies] = self.result_.correlation.estimate.deviations
         self.loadings_ = np.zeros((len(names), self.result_.n_factors))
