@@ -28,8 +28,11 @@ def reliability(result: Result) -> Reliability:
     main = sizes.argmax(axis=1)
     keys = _signs(model.loadings[np.arange(len(main)), main] if general is None else general)
     members = (main[:, None] == np.arange(result.n_factors)) & (sizes > 0)
+    directions = _signs(model.loadings)
     if bifactor is not None:
         members[:, bifactor] = True
+        # A group loading can be slight and of either sign, so the general factor keys the item.
+        directions = keys[:, None]
 
     weights = scorer.weights("regression")
     covariances = scorer.covariances(weights)
@@ -42,7 +45,7 @@ def reliability(result: Result) -> Reliability:
             "omega": _omega(result, scale),
             "alpha": _alpha(result, scale),
         }
-        for scale in (members * _signs(model.loadings)).T
+        for scale in (members * directions).T
     ]
     table = pd.DataFrame(scales, list(result.factors)).astype({"omega": float, "alpha": float})
     table["determinacy"] = np.sqrt(np.abs(covariances.diagonal() / model.phi.diagonal()))

@@ -23,7 +23,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         app(arguments, result_action="return_value")
         sys.stdout.flush()
     except EfakitError as error:
-        from efakit.report.text import printable
+        from efakit.report.model import printable
 
         print(f"efakit: {printable(str(error))}", file=sys.stderr)
         sys.exit(1)

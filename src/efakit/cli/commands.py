@@ -1,16 +1,16 @@
 """The subcommands. Heavy imports wait until one runs, so that --help is quick."""
 
-import shutil
-from json import dumps
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from cyclopts import App, Parameter
 
 import efakit as ek
-from efakit.cli.options import File, Input, Json, Model, Seed
-from efakit.cli.retain import retain
+from efakit.cli.options import File, Input, Model, Seed, choices
+from efakit.cli.output import Output, finish
 from efakit.cli.score import score
+from efakit.extraction.methods import METHODS
+from efakit.output import Location
 
 app = App(
     name="efakit",
@@ -18,6 +18,12 @@ app = App(
     version=ek.__version__,
     default_parameter=Parameter(negative=()),
 )
+
+Replicates = Annotated[
+    int | None,
+    Parameter(help="Bootstrap replicates, for intervals. A report has 1,000 unless told."),
+]
+Save = Annotated[str | None, Parameter(help="Save the result to this JSON file.")]
 
 
 @app.command
@@ -29,26 +35,36 @@ def fit(
         int | None,
         Parameter(alias="-k", help="The number of factors. By default, parallel analysis chooses."),
     ] = None,
-    bootstrap: Annotated[int | None, Parameter(help="Bootstrap replicates, for intervals.")] = None,
-    save: Annotated[str | None, Parameter(help="Save the result to this JSON file.")] = None,
+    names: Annotated[
+        str | None, Parameter(help="Names for the factors, with commas between.")
+    ] = None,
     split: Annotated[
         bool, Parameter(help="Explore on a random half of the rows, and confirm on the other.")
     ] = False,
+    bootstrap: Replicates = None,
+    save: Save = None,
     seed: Seed = 0,
-    json: Json = False,
     data: Input = Input(),
     model: Model = Model(),
+    output: Output = Output(),
 ) -> None:
     """Run an exploratory factor analysis."""
+    inputs: list[Location | None] = [file, model.target]
+    output.check(inputs, save)
     rows = data.read(file)
     rows, held_out = ek.split(rows, seed) if split else (rows, None)
     result = ek.efa(rows, n_factors, seed=seed, **data.arguments(), **model.arguments())
-    others: dict[str, Any] = {"confirmation": result.confirm(held_out)} if split else {}
-    if bootstrap:
-        others["bootstrap"] = result.bootstrap(bootstrap, seed=seed)
-    if save:
-        result.save(save)
-    _show(result, json, **others)
+    if names:
+        result = result.rename([name.strip() for name in names.split(",")])
+    finish(
+        result,
+        output,
+        inputs,
+        bootstrap,
+        save,
+        seed,
+        confirmation=result.confirm(held_out) if split else None,
+    )
 
 
 @app.command
@@ -66,42 +82,63 @@ def cfa(
     compare: Annotated[
         bool, Parameter(help="Also test orthogonal against oblique factors.")
     ] = False,
-    json: Json = False,
+    bootstrap: Replicates = None,
+    save: Save = None,
+    seed: Seed = 0,
     data: Input = Input(),
+    output: Output = Output(),
 ) -> None:
     """Fit a constrained (confirmatory) factor model."""
+    from efakit.confirmatory.syntax import parse
+
+    inputs: list[Location | None] = [file]
     if "~" not in model.lstrip("~"):
+        inputs.append(model)
         try:
             model = Path(model).expanduser().read_text("utf-8-sig")
         except (OSError, ValueError) as error:
             raise ek.ModelError(
                 f"The model is neither syntax such as 'F =~ x1 + x2 + x3' nor a readable file: {error}"
             ) from None
-    from efakit.confirmatory.syntax import parse
-
+    output.check(inputs, save)
     items = dict.fromkeys(term.right for term in parse(model) if term.operator == "=~")
     result = ek.cfa(data.read(file, list(items)), model, orthogonal, **data.arguments())
-    others = (
-        {"comparison": ek.compare(result, ek.cfa(result.correlation, model, not orthogonal))}
-        if compare
-        else {}
+    comparison = (
+        ek.compare(result, ek.cfa(result.correlation, model, not orthogonal)) if compare else None
     )
-    _show(result, json, **others)
+    finish(result, output, inputs, bootstrap, save, seed, comparison=comparison)
 
 
 @app.command
-def screen(file: File, /, *, json: Json = False, data: Input = Input()) -> None:
+def screen(file: File, /, *, data: Input = Input(), output: Output = Output()) -> None:
     """Check the items and the respondents before an analysis."""
-    _show(ek.screen(data.read(file), **data.arguments()), json)
+    output.check([file])
+    output.deliver(ek.screen(data.read(file), **data.arguments()), [file])
 
 
-app.command(retain)
+@app.command
+def retain(
+    file: File,
+    /,
+    *,
+    method: Annotated[str, choices("Extraction", METHODS)] = "minres",
+    max_factors: Annotated[int | None, Parameter(help="The most factors to fit.")] = None,
+    draws: Annotated[int, Parameter(help="Null matrices in parallel analysis.")] = 1000,
+    seed: Seed = 0,
+    data: Input = Input(),
+    output: Output = Output(),
+) -> None:
+    """Suggest the number of factors, by parallel analysis and other rules."""
+    output.check([file])
+    result = ek.retain(
+        data.read(file),
+        method=method,
+        max_factors=max_factors,
+        draws=draws,
+        seed=seed,
+        **data.arguments(),
+    )
+    output.deliver(result, [file])
+
+
 app.command(score)
-
-
-def _show(result: Any, json: bool, **others: Any) -> None:
-    if json:
-        print(dumps(result.to_dict() | {name: other.to_dict() for name, other in others.items()}))
-    else:
-        width = shutil.get_terminal_size().columns
-        print("\n\n\n".join(each.summary(width) for each in (result, *others.values())))

@@ -24,7 +24,6 @@ def given(**options: Any) -> dict[str, Any]:
 
 
 File = Annotated[str, choices("A data file, or an example", (f"example:{n}" for n in EXAMPLES))]
-Json = Annotated[bool, Parameter(help="Print one JSON object.")]
 Seed = Annotated[int, Parameter(help="Seeds everything random.")]
 
 

@@ -86,8 +86,7 @@ def _tell(result: "Result", answers: "Dataset", scores: "pd.DataFrame", method: 
     import numpy as np
 
     from efakit.report.context import data_section
-    from efakit.report.model import Paragraph
-    from efakit.report.text import printable
+    from efakit.report.model import Paragraph, printable
 
     unscored = scores.isna().any(axis=1).to_numpy()
     partial = np.isnan(answers.values).any(axis=1) & ~unscored

@@ -1,6 +1,5 @@
 """From rows of answers to a checked correlation matrix."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 

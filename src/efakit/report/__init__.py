@@ -1,7 +1,68 @@
 """Reports: one model of sections, tables and notes, and a small renderer for each format."""
 
+from collections.abc import Iterable
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from efakit.errors import check_choice
+from efakit.output import Location, check_destination, replacing
+
+if TYPE_CHECKING:
+    from efakit.report.model import Report
+    from efakit.report.plots import Plots
+    from efakit.results.base import Result
+
+FORMATS = {
+    ".html": "html",
+    ".docx": "word",
+    ".tex": "latex",
+    ".md": "markdown",
+    ".xlsx": "workbook",
+    ".txt": "text",
+}
+
 
 def as_text(subject: object, width: int) -> str:
-    from efakit.report import outline, text
+    from efakit.report import text
 
-    return text.render(outline.outline(subject), max(width, 40))
+    return text.render(_outline(subject), max(width, 40))
+
+
+def as_html(subject: object) -> str:
+    from efakit.report import html
+
+    return html.fragment(_outline(subject))
+
+
+def plots_of(result: "Result") -> "Plots":
+    from efakit.report.plots import Plots
+
+    return Plots(result)
+
+
+def check_report(path: Location, inputs: Iterable[Location | None]) -> str:
+    """The renderer for `path`. Call this before any slow work."""
+    renderer = FORMATS[check_choice("report format", Path(path).suffix.lower(), FORMATS)]
+    check_destination(path, inputs)
+    return renderer
+
+
+def write_report(subject: object, path: Location, inputs: list[Location | None]) -> None:
+    renderer = import_module(f"efakit.report.{check_report(path, inputs)}")
+    with replacing(path, inputs) as draft:
+        renderer.write(_outline(subject), draft)
+
+
+def write_result(result: "Result", path: Location, bootstrap: Any) -> None:
+    from efakit.report.analysis import Analysis
+
+    inputs = result.input_files()
+    check_report(path, inputs)
+    write_report(Analysis.full(result, bootstrap), path, inputs)
+
+
+def _outline(subject: object) -> "Report":
+    from efakit.report import outline
+
+    return outline.outline(subject)

@@ -16,7 +16,7 @@ _RULES = {
 
 
 def notes_sections(notes: Sequence[Note]) -> list[Section]:
-    return [Section("Notes", [Notes(notes)])] if notes else []
+    return [Section("Notes", [Notes(list(dict.fromkeys(notes)))])] if notes else []
 
 
 def correlations_phrase(estimate: Estimate) -> str:

@@ -1,13 +1,13 @@
 """The sections that judge fit."""
 
-from efakit.report.model import Cell, Section, Table
-from efakit.report.numbers import bounded, decimal, probability
+from efakit.report.model import Block, Cell, Paragraph, Section, Table
+from efakit.report.numbers import bounded, decimal, p_statement, probability
 from efakit.results.comparison import Comparison
 from efakit.results.constrained import ConstrainedResult
 from efakit.results.fit import Fit
 
 
-def fit_section(fit: Fit, *more: Table) -> Section:
+def fit_section(fit: Fit, *more: Block) -> Section:
     return Section("Fit", [_statistics(fit), _largest_residuals(fit), *more])
 
 
@@ -24,7 +24,20 @@ def modification_tables(result: ConstrainedResult) -> list[Table]:
     ] * bool(rows)
 
 
-def comparison_table(comparison: Comparison) -> Table:
+def comparison_blocks(comparison: Comparison) -> list[Block]:
+    if comparison.p_value is None:
+        return [_comparison_table(comparison)]
+    name = "adjusted Δχ²" if comparison.results[0].statistics.adjusted else "Δχ²"
+    difference = (
+        f"{name}({comparison.df_difference}) = {decimal(comparison.chi_square_difference).text}"
+    )
+    return [
+        Paragraph(f"The models are nested: {difference}, {p_statement(comparison.p_value)}."),
+        _comparison_table(comparison),
+    ]
+
+
+def _comparison_table(comparison: Comparison) -> Table:
     rows = []
     for label, result in zip(comparison.table.index, comparison.results, strict=True):
         fit = result.statistics

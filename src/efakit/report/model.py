@@ -1,10 +1,22 @@
 """The report model: what is said, apart from how any format shows it. All text is plain."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
+from io import BytesIO
+from typing import TYPE_CHECKING, TypeAlias
 
 from efakit.notes import Note
+
+if TYPE_CHECKING:
+    import matplotlib.figure
+
+# Control and direction characters in a label could move a cursor, reorder a line or break XML.
+_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+def printable(text: str) -> str:
+    return _CONTROLS.sub(" ", text)
 
 
 @dataclass(frozen=True)
@@ -37,7 +49,30 @@ class Notes:
     notes: Sequence[Note]
 
 
-Block: TypeAlias = Paragraph | Table | Notes
+@dataclass(frozen=True)
+class Code:
+    """Python, to be shown line for line."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Figure:
+    """A picture that is drawn only if the format shows it."""
+
+    title: str
+    note: str
+    draw: Callable[[], "matplotlib.figure.Figure"]
+
+    def png(self) -> tuple[bytes, tuple[float, float]]:
+        """The picture, and its width and height in inches."""
+        figure, buffer = self.draw(), BytesIO()
+        figure.savefig(buffer, format="png", dpi=160, pil_kwargs={"compress_level": 3})
+        width, height = figure.get_size_inches()
+        return buffer.getvalue(), (float(width), float(height))
+
+
+Block: TypeAlias = Paragraph | Table | Notes | Code | Figure
 
 
 @dataclass(frozen=True)

@@ -1,18 +1,22 @@
 """Which sections each kind of result has, in reading order."""
 
+from dataclasses import replace
 from functools import singledispatch
 
-from efakit.extraction.methods import METHODS
-from efakit.notes import counted, listing
+from efakit.notes import counted
+from efakit.report.analysis import Analysis
 from efakit.report.context import data_section, notes_sections
-from efakit.report.fitting import comparison_table, fit_section, modification_tables
-from efakit.report.model import Block, Paragraph, Report, Section
-from efakit.report.numbers import bounded, decimal, p_statement, percent
-from efakit.report.reliability import reliability_report
-from efakit.report.retention import retention_report
+from efakit.report.figures import figures
+from efakit.report.findings import findings_section, review_sentences
+from efakit.report.fitting import comparison_blocks, fit_section, modification_tables
+from efakit.report.methods import methods_section
+from efakit.report.model import Block, Figure, Paragraph, Report, Section
+from efakit.report.reliability import reliability_report, reliability_section
+from efakit.report.retention import parallel_table, retention_report
 from efakit.report.screening import screening_report
 from efakit.report.solution import solution_section
 from efakit.report.uncertainty import error_tables, interval_tables
+from efakit.results.base import Result
 from efakit.results.comparison import Comparison, Confirmation
 from efakit.results.constrained import ConstrainedResult
 from efakit.results.exploratory import ExploratoryResult
@@ -27,40 +31,79 @@ def outline(subject: object) -> Report:
 
 
 @outline.register
-def _exploratory(result: ExploratoryResult) -> Report:
-    findings = (
-        f"{counted(result.n_factors, result.noun)}, {percent(result.model.communalities().mean()).text} "
-        f"of the variance of {len(result.items):,} items. Extraction: "
-        f"{METHODS[result.recipe.method].label}. Rotation: {result.recipe.rotation.describe()}."
-    )
-    sections = [
-        Section("Findings", [Paragraph(findings)]),
-        *notes_sections(result.notes),
-        data_section(result.correlation),
-        solution_section(result),
-        fit_section(result.fit),
-    ]
-    title = (
-        "Principal component analysis"
-        if result.recipe.has_components
-        else "Exploratory factor analysis"
-    )
-    return Report(title, sections)
+def _result(result: Result) -> Report:
+    return outline(Analysis.of(result))
 
 
 @outline.register
-def _constrained(result: ConstrainedResult) -> Report:
-    findings = (
-        f"{counted(result.n_factors, f'{result.geometry} factor')} for {len(result.items):,} items."
+def _analysis(analysis: Analysis) -> Report:
+    result, bootstrap, confirmation = analysis.result, analysis.bootstrap, analysis.confirmation
+    drawn, reliability = figures(result, bootstrap, analysis.parallel), result.reliability()
+
+    def shown(*names: str) -> list[Figure]:
+        return [drawn[name] for name in names if name in drawn]
+
+    solution = solution_section(
+        result, [*interval_tables(bootstrap), *shown("intervals")] if bootstrap else []
     )
-    sections = [
-        Section("Findings", [Paragraph(findings)]),
-        *notes_sections(result.notes),
-        data_section(result.correlation),
-        solution_section(result),
-        fit_section(result.fit, *modification_tables(result)),
+    modifications = modification_tables(result) if isinstance(result, ConstrainedResult) else []
+    notes = [
+        *result.notes,
+        *(bootstrap.notes if bootstrap else ()),
+        *analysis.skipped,
+        *reliability.notes,
     ]
-    return Report("Confirmatory factor analysis", sections)
+    sections = [
+        data_section(result.correlation),
+        *(
+            [Section(f"Number of {result.noun}s", [*_retention(result, analysis), *shown("scree")])]
+            if isinstance(result, ExploratoryResult)
+            else []
+        ),
+        replace(solution, blocks=[*solution.blocks, *shown("loadings", "path", "axes")]),
+        fit_section(result.fit, *modifications, *shown("residuals")),
+        reliability_section(reliability),
+    ]
+    if analysis.comparison is not None:
+        notes += analysis.comparison.all_notes
+        sections.append(
+            Section("Orthogonal against oblique", comparison_blocks(analysis.comparison))
+        )
+    if confirmation is not None:
+        notes += [
+            replace(note, message=f"In the confirmation: {note.message}")
+            for note in confirmation.all_notes
+        ]
+        sections.append(
+            Section(
+                "Confirmation",
+                [
+                    *comparison_blocks(confirmation),
+                    *solution_section(confirmation.results[-1]).blocks,
+                ],
+            )
+        )
+    title = (
+        "Confirmatory factor analysis"
+        if isinstance(result, ConstrainedResult)
+        else "Exploratory factor analysis"
+    )
+    title = "Principal component analysis" if result.noun == "component" else title
+    return Report(
+        title,
+        [findings_section(result), *notes_sections(notes), *sections, methods_section(analysis)],
+    )
+
+
+def _retention(result: ExploratoryResult, analysis: Analysis) -> list[Block]:
+    count = counted(result.n_factors, result.noun)
+    if analysis.parallel is None:
+        return [Paragraph(f"The analyst asked for {count}.")]
+    choice = "" if result.parallel else f"The analyst asked for {count}. "
+    return [
+        Paragraph(f"{choice}Parallel analysis suggests {analysis.parallel.n_factors}."),
+        parallel_table(analysis.parallel),
+    ]
 
 
 @outline.register
@@ -70,33 +113,22 @@ def _fit(fit: Fit) -> Report:
 
 @outline.register
 def _comparison(comparison: Comparison) -> Report:
-    blocks: list[Block] = [comparison_table(comparison)]
-    if comparison.p_value is not None:
-        difference = (
-            f"Δχ²({comparison.df_difference}) = {decimal(comparison.chi_square_difference).text}"
-        )
-        blocks.append(
-            Paragraph(f"The models are nested: {difference}, {p_statement(comparison.p_value)}.")
-        )
-    notes = dict.fromkeys(
-        [*comparison.notes, *(note for result in comparison.results for note in result.notes)]
+    last = comparison.results[-1]
+    sections = [
+        Section("Findings", comparison_blocks(comparison)),
+        *notes_sections(comparison.all_notes),
+        data_section(last.correlation),
+    ]
+    return Report(
+        "Comparison of models",
+        sections + [solution_section(last)] * isinstance(comparison, Confirmation),
     )
-    sections = [*notes_sections(list(notes)), Section("Fit", blocks)]
-    if isinstance(comparison, Confirmation):
-        sections += [
-            data_section(comparison.results[-1].correlation),
-            solution_section(comparison.results[-1]),
-        ]
-    return Report("Comparison of models", sections)
 
 
 @outline.register
 def _bootstrap(bootstrap: Bootstrap) -> Report:
-    sections = [
-        *notes_sections([*bootstrap.notes, *bootstrap.result.notes]),
-        Section("Intervals", interval_tables(bootstrap)),
-    ]
-    return Report("Bootstrap", sections)
+    notes = notes_sections([*bootstrap.notes, *bootstrap.result.notes])
+    return Report("Bootstrap", [*notes, Section("Intervals", interval_tables(bootstrap))])
 
 
 @outline.register
@@ -109,38 +141,13 @@ def _standard_errors(errors: StandardErrors) -> Report:
 
 @outline.register
 def _review(review: Review) -> Report:
-    return Report(
-        "Item review",
-        [
-            Section(
-                "Findings",
-                [
-                    Paragraph(
-                        review_sentences(review)
-                        or "No item is weak or cross-loads, and every factor has three salient items or more."
-                    )
-                ],
-            )
-        ],
+    text = (
+        review_sentences(review)
+        or "No item is weak or cross-loads, and every factor has three salient items or more."
     )
-
-
-def review_sentences(review: Review) -> str:
-    size = bounded(review.threshold).text
-    findings = {
-        f"Items with no loading of {size} or more": review.weak,
-        f"Items with several loadings of {size} or more": review.cross_loading,
-        "Factors with fewer than three such items": review.thin_factors,
-    }
-    return " ".join(
-        f"{finding}: {listing(names, 30)}." for finding, names in findings.items() if names
-    )
-
-
-outline.register(screening_report)
-
-
-outline.register(retention_report)
+    return Report("Item review", [Section("Findings", [Paragraph(text)])])
 
 
 outline.register(reliability_report)
+outline.register(retention_report)
+outline.register(screening_report)

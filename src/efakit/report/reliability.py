@@ -1,13 +1,17 @@
 """The report of reliability."""
 
 from efakit.notes import listing
-from efakit.report.model import Block, Cell, Notes, Paragraph, Report, Section, Table
+from efakit.report.context import notes_sections
+from efakit.report.model import Block, Cell, Paragraph, Report, Section, Table
 from efakit.report.numbers import bounded, decimal
 from efakit.results.reliability import Reliability
 
 
 def reliability_report(reliability: Reliability) -> Report:
-    return Report("Reliability of scales and scores", [reliability_section(reliability)])
+    return Report(
+        "Reliability of scales and scores",
+        [*notes_sections(reliability.notes), reliability_section(reliability)],
+    )
 
 
 def reliability_section(reliability: Reliability) -> Section:
@@ -47,6 +51,4 @@ def reliability_section(reliability: Reliability) -> Section:
         rows = [[Cell(name), *map(bounded, row)] for name, *row in correlations.itertuples()]
         note = "These are correlations of regression scores, not of the factors."
         blocks.append(Table("Score correlations", ["Score", *correlations.columns], rows, note))
-    if reliability.notes:
-        blocks.append(Notes(reliability.notes))
     return Section("Reliability", blocks)

@@ -1,5 +1,7 @@
 """The sections that describe a solution: pattern, factor correlations, structure, variance."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from efakit.arrays import Floats, Ints
@@ -16,14 +18,23 @@ def item_order(loadings: Floats) -> Ints:
     return np.lexsort((-sizes.max(axis=1), sizes.argmax(axis=1)))
 
 
+def worded(result: Result, item: str) -> str:
+    """An item's name, with its wording if the file gave one."""
+    wording = " ".join(result.correlation.source.labels.get(item, item).split())
+    return item if wording == item else f"{item}. {wording}"
+
+
 def is_oblique(result: Result) -> bool:
     return bool(np.triu(result.model.phi, 1).any())
 
 
-def solution_section(result: Result) -> Section:
+def solution_section(result: Result, intervals: Sequence[Block] = ()) -> Section:
     blocks: list[Block] = [_pattern(result)]
-    if is_oblique(result):
-        blocks += [_factor_correlations(result), _structure(result)]
+    blocks += (
+        [_factor_correlations(result), *intervals, _structure(result)]
+        if is_oblique(result)
+        else intervals
+    )
     blocks.append(_variance(result))
     if isinstance(result, ConstrainedResult):
         blocks.append(_parameters(result))
@@ -41,7 +52,7 @@ def _pattern(result: Result) -> Table:
     )
     rows = [
         [
-            Cell(result.items[i]),
+            Cell(worded(result, result.items[i])),
             *(bounded(loading, salient=abs(loading) >= SALIENT) for loading in shown[i]),
             bounded(communalities[i]),
             bounded(model.uniquenesses[i]),

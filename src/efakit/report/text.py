@@ -1,28 +1,27 @@
 """Plain text, for a terminal."""
 
-import re
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from rich.cells import cell_len, chop_cells
 
-from efakit.report.model import Block, Cell, Notes, Paragraph, Report, Table
+from efakit.report.model import Block, Cell, Code, Notes, Paragraph, Report, Table, printable
 
 _GAP = "  "
-# Control and direction characters in a label could move the cursor or reorder a line.
-_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 def render(report: Report, width: int) -> str:
     lines = [report.title, "=" * min(width, len(report.title))]
     for section in report.sections:
         lines += ["", section.title, "-" * len(section.title)]
-        for number, block in enumerate(section.blocks):
-            lines += [""] * bool(number) + list(_block(block, width))
+        shown = [text for block in section.blocks if (text := list(_block(block, width)))]
+        for number, text in enumerate(shown):
+            lines += [""] * bool(number) + text
     return "\n".join(line.rstrip() for line in lines)
 
 
-def printable(text: str) -> str:
-    return _CONTROLS.sub(" ", text)
+def write(report: Report, path: Path) -> None:
+    path.write_text(render(report, 80) + "\n", "utf-8")
 
 
 def _block(block: Block, width: int) -> Iterator[str]:
@@ -33,6 +32,9 @@ def _block(block: Block, width: int) -> Iterator[str]:
             for note in notes:
                 for number, line in enumerate(_wrapped(note.message, width - 2)):
                     yield ("  " if number else "! ") + line
+        case Code(text):
+            for line in text.split("\n"):
+                yield from chop_cells(printable(line), width) or [""]
         case Table():
             yield from _table(block, width)
 

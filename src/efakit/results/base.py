@@ -13,7 +13,7 @@ from efakit.fit.statistics import FitStatistics
 from efakit.fit.tangent import Tangent
 from efakit.notes import Note
 from efakit.results.fit import Fit
-from efakit.results.printable import Printable
+from efakit.results.follow_up import FollowUp
 from efakit.rotation.search import explained_variance
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Result(Printable, ABC):
+class Result(FollowUp, ABC):
     """A fitted factor model. Each table is a fresh copy, so changing one changes nothing else."""
 
     correlation: Correlation

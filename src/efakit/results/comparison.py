@@ -12,6 +12,7 @@ from efakit.errors import DataError, OptionError
 from efakit.fit.adjusted import Sampling, adjusted_difference, squared_misfit
 from efakit.fit.statistics import Test, p_value
 from efakit.notes import Note
+from efakit.output import Location
 from efakit.results.base import Result
 from efakit.results.constrained import ConstrainedResult
 from efakit.results.exploratory import ExploratoryResult
@@ -49,6 +50,18 @@ class Comparison(Printable):
         if len(set(labels)) < len(labels):
             labels = [f"{number}: {label}" for number, label in enumerate(labels, 1)]
         return pd.DataFrame([result.fit.to_dict() for result in self.results], labels)[_COLUMNS]
+
+    @property
+    def all_notes(self) -> list[Note]:
+        """The comparison's own notes, and then those of each model."""
+        return list(
+            dict.fromkeys(
+                [*self.notes, *(note for result in self.results for note in result.notes)]
+            )
+        )
+
+    def input_files(self) -> list[Location | None]:
+        return [file for result in self.results for file in result.input_files()]
 
     def to_dict(self) -> dict[str, Any]:
         """The comparison as plain lists and numbers."""

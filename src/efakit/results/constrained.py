@@ -19,13 +19,12 @@ from efakit.fit.parameters import Parameters, joined
 from efakit.fit.tangent import Tangent, constrained_tangent, jacobian
 from efakit.notes import Note, counted, listing
 from efakit.results.base import Result
-from efakit.results.follow_up import FollowUp
 from efakit.results.uncertainty import StandardErrors
 from efakit.threads import serial_blas
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class ConstrainedResult(Result, FollowUp):
+class ConstrainedResult(Result):
     """What `cfa` returns. `loadings`, `phi` and the like are fully standardised."""
 
     problem: Problem

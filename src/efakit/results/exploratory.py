@@ -20,7 +20,6 @@ from efakit.notes import Note, counted
 from efakit.pipeline import Recipe
 from efakit.presets import preset_named
 from efakit.results.base import Result
-from efakit.results.follow_up import FollowUp
 from efakit.results.review import Review
 from efakit.results.uncertainty import StandardErrors
 from efakit.retention.parallel import ParallelAnalysis
@@ -33,7 +32,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class ExploratoryResult(Result, FollowUp):
+class ExploratoryResult(Result):
     """What `efa` returns.
 
     Attributes

@@ -10,6 +10,7 @@ import pandas as pd
 from efakit.arrays import Floats
 from efakit.inference.bootstrap import Replicates, centred_intervals, percentile_intervals
 from efakit.notes import Note
+from efakit.output import Location
 from efakit.results.printable import Printable
 
 if TYPE_CHECKING:
@@ -109,6 +110,9 @@ class Bootstrap(Printable):
                 )
             )
         return tuple(notes)
+
+    def input_files(self) -> list[Location | None]:
+        return self.result.input_files()
 
     def to_dict(self) -> dict[str, Any]:
         """The intervals as plain lists and numbers."""

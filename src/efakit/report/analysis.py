@@ -1,0 +1,85 @@
+"""A result together with the further analyses that its report shows."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from efakit.errors import EfakitError, ModelError, OptionError
+from efakit.notes import Note
+from efakit.results.base import Result
+from efakit.results.comparison import Comparison, Confirmation
+from efakit.results.exploratory import ExploratoryResult
+from efakit.results.uncertainty import Bootstrap
+from efakit.retention.parallel import ParallelAnalysis, parallel_analysis
+
+REPLICATES = 1000
+# Past this many items a report runs no simulation unasked, and lists only each factor's best.
+MANY_ITEMS = 300
+
+
+@dataclass(frozen=True)
+class Analysis:
+    result: Result
+    bootstrap: Bootstrap | None = None
+    parallel: ParallelAnalysis | None = None
+    confirmation: Confirmation | None = None
+    comparison: Comparison | None = None
+    skipped: tuple[Note, ...] = ()
+
+    @classmethod
+    def of(cls, result: Result) -> "Analysis":
+        """Only what the result already holds, for printing at once."""
+        return cls(
+            result, parallel=result.parallel if isinstance(result, ExploratoryResult) else None
+        )
+
+    @classmethod
+    def full(cls, result: Result, bootstrap: Bootstrap | int | None, seed: int = 0) -> "Analysis":
+        """With intervals and a parallel analysis, where they can be had. `bootstrap=0` skips the first."""
+        analysis, is_small = cls.of(result), len(result.items) <= MANY_ITEMS
+        seed = result.recipe.seed if isinstance(result, ExploratoryResult) else seed
+        if (
+            isinstance(result, ExploratoryResult)
+            and analysis.parallel is None
+            and is_small
+            and result.n_obs
+        ):
+            with suppress(EfakitError):  # the scree plot then has no band
+                analysis = replace(
+                    analysis,
+                    parallel=parallel_analysis(
+                        result.correlation.estimate, seed=seed, factors=False
+                    ),
+                )
+        if isinstance(bootstrap, Bootstrap):
+            if not np.array_equal(bootstrap.result.model.loadings, result.model.loadings):
+                raise OptionError(
+                    "These intervals belong to another solution. Use this result's own bootstrap()."
+                )
+            return replace(analysis, bootstrap=replace(bootstrap, result=result))
+        if bootstrap is not None:
+            return replace(
+                analysis, bootstrap=result.bootstrap(bootstrap, seed=seed) if bootstrap else None
+            )
+        try:
+            if not is_small:
+                raise ModelError(
+                    f"With over {MANY_ITEMS} items they are computed only on request (bootstrap=, --bootstrap)."
+                )
+            return replace(analysis, bootstrap=result.bootstrap(REPLICATES, seed=seed))
+        except ModelError as error:
+            return replace(
+                analysis, skipped=(Note("no_intervals", f"No intervals are shown. {error}"),)
+            )
+
+    def to_dict(self) -> dict[str, Any]:
+        parts = {
+            "bootstrap": self.bootstrap,
+            "confirmation": self.confirmation,
+            "comparison": self.comparison,
+        }
+        return self.result.to_dict() | {
+            name: part.to_dict() for name, part in parts.items() if part
+        }

@@ -1,0 +1,64 @@
+"""The opening paragraphs: what was found, in words and without verdicts."""
+
+import numpy as np
+
+from efakit.extraction.methods import METHODS
+from efakit.fit.model import SALIENT
+from efakit.fit.statistics import FitStatistics
+from efakit.notes import counted, listing
+from efakit.report.model import Paragraph, Section
+from efakit.report.numbers import bounded, decimal, p_statement, percent
+from efakit.report.solution import is_oblique
+from efakit.results.base import Result
+from efakit.results.constrained import ConstrainedResult
+from efakit.results.exploratory import ExploratoryResult
+from efakit.results.review import Review
+
+
+def findings_section(result: Result) -> Section:
+    model = result.model
+    noun = f"{result.geometry} factor" if isinstance(result, ConstrainedResult) else result.noun
+    verb = "accounts" if result.n_factors == 1 else "account"
+    texts = [
+        f"{counted(result.n_factors, noun)} {verb} for {percent(model.communalities().mean()).text} of the variance of {len(result.items):,} items."
+    ]
+    if isinstance(result, ExploratoryResult):
+        texts[0] += f" Extraction: {METHODS[result.recipe.method].label}."
+        texts[0] += f" Rotation: {result.recipe.rotation.describe()}." * (result.n_factors > 1)
+    if is_oblique(result):
+        between = model.phi[np.triu_indices(result.n_factors, 1)]
+        low, high = bounded(between.min()).text, bounded(between.max()).text
+        texts[0] += (
+            f" The {result.noun}s correlate {f'at {low}' if low == high else f'from {low} to {high}'}."
+        )
+    texts.append(fit_sentence(result.statistics))
+    if isinstance(result, ExploratoryResult):
+        texts.append(review_sentences(result.review(SALIENT)))
+    return Section("Findings", [Paragraph(text) for text in texts if text])
+
+
+def fit_sentence(fit: FitStatistics) -> str:
+    parts = []
+    name, statistic, p = "Adjusted χ²" if fit.adjusted else "χ²", fit.chi_square, fit.p_value
+    if fit.chi_square_bartlett is not None:
+        name, statistic, p = "Bartlett-corrected χ²", fit.chi_square_bartlett, fit.p_value_bartlett
+    if p is not None:
+        parts.append(f"{name}({fit.df}) = {decimal(statistic).text}, {p_statement(p)}")
+    if fit.rmsea is not None:
+        rmsea, low, high = (
+            bounded(value, 3).text for value in (fit.rmsea, fit.rmsea_lower, fit.rmsea_upper)
+        )
+        parts += [f"RMSEA = {rmsea}, 90% CI [{low}, {high}]", f"CFI = {bounded(fit.cfi, 3).text}"]
+    return "; ".join([*parts, f"SRMR = {bounded(fit.srmr, 3).text}"]) + "."
+
+
+def review_sentences(review: Review) -> str:
+    size = bounded(review.threshold).text
+    findings = {
+        f"Items with no loading of {size} or more": review.weak,
+        f"Items with several loadings of {size} or more": review.cross_loading,
+        "Factors with fewer than three salient items": review.thin_factors,
+    }
+    return " ".join(
+        f"{finding}: {listing(names, 30)}." for finding, names in findings.items() if names
+    )

@@ -1,0 +1,170 @@
+"""The methods paragraph, and the call that reproduces an analysis."""
+
+from typing import Any
+
+import efakit
+from efakit.data.matrix import Correlation
+from efakit.extraction.methods import METHODS
+from efakit.extraction.solution import MIN_UNIQUENESS
+from efakit.notes import counted, listing
+from efakit.presets import preset_named
+from efakit.report.analysis import Analysis
+from efakit.report.context import correlations_phrase
+from efakit.report.model import Code, Paragraph, Section
+from efakit.results.constrained import ConstrainedResult
+from efakit.results.exploratory import ExploratoryResult
+from efakit.rotation.search import STARTS
+
+
+def methods_section(analysis: Analysis) -> Section:
+    result = analysis.result
+    sentences = _data_sentences(result.correlation)
+    if isinstance(result, ExploratoryResult):
+        sentences += _exploratory_sentences(result)
+    elif isinstance(result, ConstrainedResult):
+        estimator = (
+            "unweighted least squares, with sandwich standard errors"
+            if result.correlation.estimate.is_latent
+            else "maximum likelihood"
+        )
+        sentences.append(
+            f"A confirmatory model with {counted(result.n_factors, f'{result.geometry} factor')} was estimated by {estimator}."
+        )
+    if result.statistics.adjusted:
+        sentences.append("Fit was tested with the mean-and-variance adjusted chi-square.")
+    elif result.statistics.chi_square_bartlett is not None:
+        sentences.append(
+            "Fit was tested with the chi-square under Bartlett's correction; fit indices derive from the uncorrected statistic."
+        )
+    if (bootstrap := analysis.bootstrap) is not None:
+        kind = "parametric" if bootstrap.is_parametric else "nonparametric"
+        sentences.append(
+            f"Intervals ({100 * bootstrap.level:g}%) come from {bootstrap.n - bootstrap.n_failed:,} {kind} bootstrap "
+            "replicates aligned with the estimate: percentile intervals for loadings and "
+            "communalities, and normal intervals for any factor correlations."
+        )
+    if analysis.confirmation is not None:
+        sentences.append(
+            "The salient pattern was then fitted to the other half as a confirmatory model."
+        )
+    sentences.append(f"Analyses used efakit {efakit.__version__}.")
+    return Section("Methods", [Paragraph(" ".join(sentences)), Code(reproduction(analysis))])
+
+
+def _data_sentences(correlation: Correlation) -> list[str]:
+    estimate, source, items = (
+        correlation.estimate,
+        correlation.source,
+        counted(len(correlation.items), "item"),
+    )
+    if estimate.rows_used is None:
+        size = "" if estimate.n_obs is None else f" (N = {estimate.n_obs:,.0f})"
+        return [f"We analysed the correlation matrix of {items}{size}."]
+    half = ", a random half of the sample," * (source.half is not None)
+    sentences = [
+        f"We analysed the answers of {counted(estimate.rows_used, 'respondent')}{half} to {items}, using {correlations_phrase(estimate)}."
+    ]
+    if reversed_items := source.options.get("reverse"):
+        sentences.append(f"The scoring of {listing(reversed_items, 60)} was reversed.")
+    if codes := source.options.get("missing_codes"):
+        sentences.append(
+            f"Answers coded {listing(f'{code:g}' if isinstance(code, float) else code for code in codes)} were treated as missing."
+        )
+    if any(note.code == "weights" for note in estimate.notes):
+        sentences.append(
+            f"Cases were weighted with {'sampling' if estimate.sampling_weights else 'frequency'} weights."
+        )
+    return sentences
+
+
+def _exploratory_sentences(result: ExploratoryResult) -> list[str]:
+    recipe, count = result.recipe, counted(result.n_factors, result.noun)
+    sentences = []
+    if result.parallel is not None:
+        sentences.append(
+            f"The number of {result.noun}s was chosen by parallel analysis (95th percentile of the eigenvalues of {result.parallel.draws:,} random data sets)."
+        )
+    tolerance = preset_named(recipe.preset).paf_tolerance if recipe.method == "paf" else None
+    details = f", stopping when no communality changed by {tolerance:g}" if tolerance else ""
+    if result.extraction.starts > 1:
+        details += f", keeping the best of {result.extraction.starts} starts"
+    if result.extraction.at_bound.any():
+        details += f", with uniquenesses bounded below at {recipe.min_uniqueness:g}"
+    sentences.append(f"We extracted {count} by {METHODS[recipe.method].label}{details}.")
+    if result.n_factors == 1 or recipe.rotation.name == "none":
+        return [*sentences, "The solution was not rotated."]
+    starts = f", taking the lowest minimum from {counted(recipe.starts + 1, 'start')}" * (
+        recipe.rotation.criterion is not None
+    )
+    return [*sentences, f"The rotation was {recipe.rotation.describe()}{starts}."]
+
+
+def reproduction(analysis: Analysis) -> str:
+    """Python that gives this result again."""
+    result = analysis.result
+    source, estimate = result.correlation.source, result.correlation.estimate
+    origin = repr(source.name) if source.name else "your_data"
+    lines = ["import efakit as ek", "", _call("data = ek.read", [origin], dict(source.options))]
+    if source.half is not None:
+        lines.append(f"data = ek.split(data, seed={source.half[0]})[{source.half[1]}]")
+    options: dict[str, Any] = {"n_obs": estimate.n_obs}
+    if estimate.rows_used is not None:
+        options = {"correlation": estimate.method, "missing": estimate.missing}
+    if isinstance(result, ExploratoryResult):
+        recipe = result.recipe
+        options |= {
+            "method": recipe.method,
+            "rotation": _Verbatim(f"ek.{recipe.rotation!r}"),
+            "preset": recipe.preset,
+            "seed": recipe.seed,
+        }
+        options |= {"starts": recipe.starts} if recipe.starts != STARTS else {}
+        options |= (
+            {"min_uniqueness": recipe.min_uniqueness}
+            if recipe.min_uniqueness != MIN_UNIQUENESS
+            else {}
+        )
+        lines.append(
+            _call(
+                "result = ek.efa",
+                ["data"] + [str(result.n_factors)] * (result.parallel is None),
+                options,
+            )
+        )
+        if result.factors != recipe.factor_names():
+            lines.append(f"result = result.rename({list(result.factors)!r})")
+    elif isinstance(result, ConstrainedResult):
+        lines += [
+            "model = (",
+            *(f"    {line + chr(10)!r}" for line in result.syntax.split("\n")),
+            ")",
+        ]
+        lines.append(
+            _call(
+                "result = ek.cfa",
+                ["data", "model"],
+                {"orthogonal": result.problem.specification.orthogonal, **options},
+            )
+        )
+    if (bootstrap := analysis.bootstrap) is not None:
+        lines.append(
+            f"intervals = result.bootstrap({bootstrap.n}, seed={bootstrap.seed}, level={bootstrap.level})"
+        )
+    return "\n".join(lines)
+
+
+class _Verbatim(str):
+    def __repr__(self) -> str:
+        return str(self)
+
+
+def _call(head: str, arguments: list[str], options: dict[str, Any]) -> str:
+    parts = arguments + [
+        f"{name}={value!r}" for name, value in options.items() if value is not None
+    ]
+    line = f"{head}({', '.join(parts)})"
+    return (
+        line
+        if len(line) <= 76
+        else "\n".join([f"{head}(", *(f"    {part}," for part in parts), ")"])
+    )
