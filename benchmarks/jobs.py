@@ -48,6 +48,12 @@ def discrepancy(matrix, loadings):
     return ek.assess(matrix, loadings).discrepancy
 
 
+def bootstrapped(rows, job):
+    result = ek.efa(rows, job.k)
+    result.bootstrap(job.count).to_dict()
+    return result.extraction.loadings
+
+
 SCALES = {scale: [f"{scale}{number}" for number in range(1, 6)] for scale in "ACENO"}
 KINDS = {
     "minres": Kind(lambda x, job: ek.extract(x, job.k).loadings, squared_residuals),
@@ -68,7 +74,7 @@ KINDS = {
         lambda x, job: ek.retain(x, draws=job.count).parallel.null_mean[None].T, tolerance=0.01
     ),
     "bootstrap": Kind(
-        lambda x, job: np.median(ek.efa(x, job.k).bootstrap(job.count).loadings_se), tolerance=0.002
+        bootstrapped, lambda x, loadings: squared_residuals(correlations(x), loadings)
     ),
     "cfa": Kind(
         lambda x, job: ek.cfa(x, SCALES).fit.chi_square, lambda _, chi_square: np.sum(chi_square)

@@ -44,8 +44,8 @@ jobs <- list(
       found$results[[1]]$references[[1]]
     }),
   bootstrap = list(
-    "EFAtools" = function() median(unlist(EFAtools::efa_fit(
-      x, k, estimator = "ULS", rotation = "oblimin", se = "np-boot", b_boot = count)$SE$rot_loadings))),
+    "EFAtools" = function() EFAtools::efa_fit(
+      x, k, estimator = "ULS", rotation = "oblimin", se = "np-boot", b_boot = count)$unrot_loadings),
   cfa = list(
     "lavaan" = function() {
       model <- sapply(1:k, function(j) paste0("F", j, " =~ ", paste0("x", 5 * j - 4:0, collapse = " + ")))

@@ -1,0 +1,33 @@
+site_name: efakit
+theme:
+  name: material
+  font: false
+markdown_extensions: [tables, pymdownx.superfences]
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [src]
+          options:
+            docstring_style: numpy
+            docstring_options: {warn_unknown_params: false, warnings: false}
+            show_root_heading: true
+            show_root_full_path: false
+            show_source: false
+            heading_level: 3
+nav:
+  - Tutorial: index.md
+  - Tasks:
+      - reading.md
+      - screening.md
+      - correlations.md
+      - retention.md
+      - inference.md
+      - constrained.md
+      - scores.md
+      - reports.md
+      - plots.md
+  - Coming from other programs: [switching.md, differences.md]
+  - Methods: [methods.md, worked-examples.md]
+  - API reference: api.md
