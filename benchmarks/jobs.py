@@ -44,6 +44,14 @@ def squared_residuals(matrix, loadings):
     return (residuals**2).sum() - (residuals.diagonal() ** 2).sum()
 
 
+def wide_residuals(rows, loadings):
+    """The same, less a constant, with no matrix of items by items."""
+    scores = (rows - rows.mean(axis=0)) / rows.std(axis=0) / len(rows) ** 0.5
+    communalities = (loadings**2).sum(axis=1)
+    fitted = ((loadings.T @ loadings) ** 2).sum() - 2 * ((scores @ loadings) ** 2).sum()
+    return fitted + communalities @ (2 - communalities)
+
+
 def discrepancy(matrix, loadings):
     return ek.assess(matrix, loadings).discrepancy
 
@@ -76,6 +84,9 @@ KINDS = {
     "bootstrap": Kind(
         bootstrapped, lambda x, loadings: squared_residuals(correlations(x), loadings)
     ),
+    "wide": Kind(
+        lambda x, job: ek.efa(x, job.k, rotation=None).extraction.loadings, wide_residuals
+    ),
     "cfa": Kind(
         lambda x, job: ek.cfa(x, SCALES).fit.chi_square, lambda _, chi_square: np.sum(chi_square)
     ),
@@ -90,6 +101,13 @@ JOBS = [
     Job("MINRES, 135, 27", "minres", lambda: correlations(spi()), 27, 2.5),
     Job("MINRES, 500, 10", "minres", lambda: correlations(simulated(2000, 500, 10)), 10, 15),
     Job("MINRES, 2,000, 20", "minres", lambda: correlations(simulated(5000, 2000, 20)), 20, 30),
+    Job(
+        "unrotated, 500 rows × 50,000 items, 10 factors",
+        "wide",
+        lambda: simulated(500, 50_000, 10).to_numpy(),
+        10,
+        5,
+    ),
     Job("ML, 25, 5", "ml", lambda: correlations(bfi()), 5, 2),
     Job("ML, 135, 27", "ml", lambda: correlations(spi()), 27, 2),
     Job("ML, 500, 10", "ml", lambda: correlations(simulated(2000, 500, 10)), 10, 5),

@@ -46,6 +46,8 @@ jobs <- list(
   bootstrap = list(
     "EFAtools" = function() EFAtools::efa_fit(
       x, k, estimator = "ULS", rotation = "oblimin", se = "np-boot", b_boot = count)$unrot_loadings),
+  wide = list(
+    "fad" = function() fad::fad(x, k, rotation = "none")$loadings),
   cfa = list(
     "lavaan" = function() {
       model <- sapply(1:k, function(j) paste0("F", j, " =~ ", paste0("x", 5 * j - 4:0, collapse = " + ")))

@@ -38,11 +38,7 @@ def adjustment_reason(estimate: Estimate) -> str | None:
 
 def sampling_of(estimate: Estimate) -> Sampling | None:
     """None without the rows, or with too many items."""
-    if (
-        estimate.rows is None
-        or estimate.n_obs is None
-        or len(estimate.matrix) > MOST_ADJUSTED_ITEMS
-    ):
+    if estimate.rows is None or estimate.n_obs is None or estimate.n_items > MOST_ADJUSTED_ITEMS:
         return None
     return Sampling(
         estimate.rows.influence(estimate.matrix), len(estimate.rows.values), estimate.n_obs

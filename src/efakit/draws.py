@@ -9,11 +9,11 @@ from typing import TypeVar
 import numpy as np
 
 from efakit.errors import check_count
+from efakit.limits import MOST_DRAWS
 from efakit.threads import alone, serial_blas, spans, thread_count
 
 R = TypeVar("R")
 
-MOST_DRAWS = 1_000_000
 _PATIENCE = 1.0  # seconds before a progress bar appears
 
 

@@ -10,10 +10,12 @@ from efakit.correlation.checks import smoothing_note
 from efakit.correlation.estimate import Estimate
 from efakit.errors import ModelError, check_count
 from efakit.extraction.methods import method_named
+from efakit.extraction.minres_wide import wide_minres
 from efakit.extraction.solution import MIN_UNIQUENESS, Extraction, Request
-from efakit.fit.model import FactorModel, free_parameters, most_factors
+from efakit.fit.model import FactorModel, degrees_of_freedom, free_parameters, most_factors
 from efakit.fit.statistics import FitStatistics, residual_fit
 from efakit.fit.tangent import exploratory_tangent
+from efakit.limits import MOST_FACTORS
 from efakit.linalg.dense import column_signs, log_determinant, smoothed, standardised
 from efakit.notes import Note, counted, listing
 from efakit.presets import preset_named
@@ -49,7 +51,7 @@ class Recipe:
 
 
 def extract(estimate: Estimate, recipe: Recipe) -> Extraction:
-    p, k = len(estimate.matrix), recipe.n_factors
+    p, k = estimate.n_items, check_count("n_factors", recipe.n_factors, 1, MOST_FACTORS)
     if recipe.has_components:
         check_count("n_factors", k, 1, p)
     elif k > most_factors(p):
@@ -60,14 +62,21 @@ def extract(estimate: Estimate, recipe: Recipe) -> Extraction:
             f"{p} items cannot determine {counted(k, 'factor')}: the model would have more "
             f"parameters than there are correlations. {remedy}."
         )
-    method, matrix = method_named(recipe.method), estimate.matrix
-    if _needs_smoothing(estimate, recipe):
-        if (estimate.n_obs or np.inf) <= p:
-            raise ModelError(
-                f"Extraction by {method.label} needs more rows than items, and there are "
-                f"{estimate.n_obs:,.0f} for {p:,}. Use method='minres'."
-            )
-        matrix = smoothed(matrix)
+    wide = estimate.wide
+    if wide and k > len(wide.eigenvalues):
+        raise ModelError(
+            f"{estimate.rows_used} rows cannot determine {k} factors. Use at most {len(wide.eigenvalues)}."
+        )
+    if wide and wide.root is not None and wide.axes is not None and recipe.method == "minres":
+        request = Request(np.empty((0, 0)), k, recipe.min_uniqueness, seed=recipe.seed)
+        return wide_minres(wide.root, wide.eigenvalues, wide.axes, request)
+    method = method_named(recipe.method)
+    if _needs_smoothing(estimate, recipe) and (estimate.n_obs or np.inf) <= p:
+        raise ModelError(
+            f"Extraction by {method.label} needs more rows than items, and there are "
+            f"{estimate.n_obs:,.0f} for {p:,}. Use method='minres'."
+        )
+    matrix = smoothed(estimate.matrix) if _needs_smoothing(estimate, recipe) else estimate.matrix
     tolerance = preset_named(recipe.preset).paf_tolerance
     return method.solve(Request(matrix, k, recipe.min_uniqueness, None, recipe.seed, tolerance))
 
@@ -110,6 +119,17 @@ def follow(
 def assess(estimate: Estimate, extraction: Extraction, recipe: Recipe) -> FitStatistics:
     """The fit, taken before rotation since no rotation changes it."""
     p, k = extraction.loadings.shape
+    if estimate.wide and recipe.method == "minres":
+        # The MINRES objective is the sum of squared residuals, so SRMR needs no matrix.
+        count = free_parameters(p, k)
+        srmr = (extraction.objective / (p * (p + 1))) ** 0.5
+        fit = FitStatistics(
+            df=degrees_of_freedom(p, count), n_parameters=count, n_obs=estimate.n_obs, srmr=srmr
+        )
+        return fit.noting(
+            "not_positive_definite",
+            "With more items than rows there is no likelihood, so tests of fit are withheld.",
+        )
     implied = FactorModel(extraction.loadings, np.eye(k), extraction.uniquenesses).implied()
     if recipe.has_components:
         return residual_fit(estimate.matrix, implied, free_parameters(p, k), estimate.n_obs).noting(

@@ -23,7 +23,7 @@ from efakit.linalg.dense import log_determinant, symmetric_power
 
 METHODS = ("regression", "bartlett", "ten_berge", "anderson_rubin")
 # Past this many items, the implied matrix stands in for R and nothing of size p × p is formed.
-MOST_DENSE_ITEMS = 2000
+MOST_INVERTED_ITEMS = 2000
 _ALIASES = {"tenberge": "ten_berge", "anderson": "anderson_rubin"}
 _LEAST_RESIDUAL = 1e-6
 _RANK_TOLERANCE = 1e-13
@@ -50,7 +50,7 @@ class Scorer:
         self.model = _with_positive_residuals(model)
         usable = (
             observed is not None
-            and len(observed) <= MOST_DENSE_ITEMS
+            and len(observed) <= MOST_INVERTED_ITEMS
             and log_determinant(observed) is not None
         )
         self.observed = observed if usable else None

@@ -160,7 +160,7 @@ class FactorAnalysis(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             if sample.estimate.log_determinant is not None:
                 raise
             warn(f"{error} The correlations were smoothed to go on.", stacklevel=3)
-        estimate = replace(sample.estimate, matrix=smoothed(sample.estimate.matrix), rows=None)
+        estimate = replace(sample.estimate, stored=smoothed(sample.estimate.matrix), rows=None)
         sample = ek.Correlation.assemble(estimate, sample.items, sample.source)
         return self._explored(sample, self.n_factors, options)
 

@@ -59,7 +59,7 @@ def cfa(
 
 def _fit(sample: Correlation, specification: Specification) -> ConstrainedResult:
     given, notes = sample.estimate, []
-    p = len(given.matrix)
+    p = given.n_items
     if given.log_determinant is None and not given.is_latent:
         if (given.n_obs or np.inf) <= p:
             raise DataError(

@@ -74,6 +74,8 @@ def analysable(
 
 def _check_no_dependency(estimate: Estimate, items: Names) -> None:
     """Gaps and polychorics blur an exact dependency, so look at the complete rows themselves."""
+    if estimate.wide:
+        return
     matrix, count = estimate.matrix, estimate.n_obs or np.inf
     if estimate.rows is not None and (estimate.method != "pearson" or estimate.coverage < 1):
         values = estimate.rows.values

@@ -11,6 +11,7 @@ from efakit.errors import ModelError, OptionError, check_choice, check_count, ch
 from efakit.extraction.methods import METHODS
 from efakit.extraction.solution import MIN_UNIQUENESS
 from efakit.fit.model import most_factors
+from efakit.limits import MOST_STARTS
 from efakit.pipeline import Recipe
 from efakit.presets import Unset, preset_named, unless_unset
 from efakit.results.exploratory import ExploratoryResult
@@ -69,7 +70,7 @@ def efa(
         rotation=conventions.resolve(unless_unset(rotation, conventions.rotation)),
         preset=preset,
         min_uniqueness=check_number("min_uniqueness", min_uniqueness, 0, 0.99),
-        starts=check_count("starts", starts, 0),
+        starts=check_count("starts", starts, 0, MOST_STARTS),
         seed=check_count("seed", seed, 0),
     )
     correlation, missing = (

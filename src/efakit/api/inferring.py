@@ -41,6 +41,10 @@ _MOST_SLOPES = 100_000_000
 @serial_blas
 def bootstrap(result: Result, n: int, seed: int, level: float) -> Bootstrap:
     n, level = check_count("n", n, 2), check_number("level", level, 0.5, 0.9999)
+    if result.correlation.estimate.wide:
+        raise ModelError(
+            "The bootstrap needs a correlation matrix for each replicate, which wide data do not allow. Choose fewer items."
+        )
     refit: Refit
     if isinstance(result, ExploratoryResult):
         refit = partial(pipeline.refit, result.recipe, result.extraction, result.rotated)

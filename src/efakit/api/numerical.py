@@ -8,6 +8,7 @@ import pandas as pd
 from efakit.arrays import Floats, contiguous, numbered
 from efakit.assessment import assess_model
 from efakit.correlation.checks import check_correlations
+from efakit.correlation.estimate import Estimate
 from efakit.data.matrix import Correlation, as_numbers
 from efakit.errors import DataError, check_choice, check_count, check_number
 from efakit.extraction.methods import method_named
@@ -17,6 +18,7 @@ from efakit.extraction.starts import random_start
 from efakit.fit.model import FactorModel, free_parameters
 from efakit.fit.statistics import normal_fit
 from efakit.fit.tangent import exploratory_tangent
+from efakit.limits import MOST_FACTORS, MOST_STARTS
 from efakit.notes import listing
 from efakit.results.fit import Fit
 from efakit.rotation.base import Rotation, unit_rows
@@ -53,7 +55,7 @@ def extract(
     """
     solve = method_named(method).solve
     matrix = _correlations(R)
-    k = check_count("k", k, 1, len(matrix) - 1)
+    k = check_count("k", k, 1, min(len(matrix) - 1, MOST_FACTORS))
     floor = check_number("min_uniqueness", min_uniqueness, 0, 0.99)
     if start is not None:
         start = _finite(start, "start", (len(matrix), k))
@@ -74,11 +76,13 @@ def rotate(
         The number of random starts, tried beside the unrotated position.
     seed : int
     """
-    starts, seed = check_count("starts", starts, 0), check_count("seed", seed, 0)
+    starts, seed = check_count("starts", starts, 0, MOST_STARTS), check_count("seed", seed, 0)
     chosen = as_rotation(rotation)
     if isinstance(L, pd.DataFrame):
         chosen = chosen.for_items([str(item) for item in L.index])
-    return rotate_loadings(_finite(L, "L"), chosen, starts, seed)
+    loadings = _finite(L, "L")
+    check_count("The number of factors", loadings.shape[1], 1, MOST_FACTORS)
+    return rotate_loadings(loadings, chosen, starts, seed)
 
 
 def congruence(first: Any, second: Any) -> pd.DataFrame:
@@ -144,7 +148,12 @@ def assess(
             lambda: exploratory_tangent(pattern),
             k,
         )
-        return Fit(**vars(statistics), items=given.items, observed=observed, model=model)
+        return Fit(
+            **vars(statistics),
+            items=given.items,
+            estimate=Estimate(observed, given.n_obs),
+            model=model,
+        )
     statistics = normal_fit(
         observed,
         model.implied(),
@@ -153,7 +162,9 @@ def assess(
         n_factors=k,
         deviations=deviations,
     )
-    return Fit(**vars(statistics), items=given.items, observed=observed, model=model)
+    return Fit(
+        **vars(statistics), items=given.items, estimate=Estimate(observed, given.n_obs), model=model
+    )
 
 
 def simultaneous_minres(
@@ -175,7 +186,7 @@ def simultaneous_minres(
     """
     by_columns = check_choice("value of by", by, ("rows", "columns")) == "columns"
     matrix = _correlations(R)
-    shape = len(matrix), check_count("k", k, 1, len(matrix) - 1)
+    shape = len(matrix), check_count("k", k, 1, min(len(matrix) - 1, MOST_FACTORS))
     if start is None:
         start = random_start(np.random.default_rng(check_count("seed", seed, 0)), shape)
     return alternate(matrix, _finite(start, "start", shape), by_columns)

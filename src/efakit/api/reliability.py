@@ -74,13 +74,23 @@ def _signs(loadings: Floats) -> Floats:
 
 def _variance(result: Result, keys: Floats) -> float:
     """That of a sum of standardised items, each keyed 1, −1 or 0."""
-    return float(keys @ result.correlation.estimate.matrix @ keys)
+    wide, model = result.correlation.estimate.wide, result.model
+    if wide is None:
+        return float(keys @ result.correlation.estimate.matrix @ keys)
+    # As with the scores, the model stands in for a matrix that does not exist.
+    return float(keys @ model.structure() @ (keys @ model.loadings)) + _error_variance(result, keys)
+
+
+def _error_variance(result: Result, keys: Floats) -> float:
+    model = result.fitted
+    shared = 0 if model.residual_covariances is None else keys @ model.residual_covariances @ keys
+    return float(keys**2 @ model.uniquenesses + shared)
 
 
 def _omega(result: Result, keys: Floats) -> float | None:
     if result.noun == "component" or np.count_nonzero(keys) < 2:
         return None
-    return float(1 - keys @ result.fitted.psi() @ keys / _variance(result, keys))
+    return float(1 - _error_variance(result, keys) / _variance(result, keys))
 
 
 def _alpha(result: Result, keys: Floats) -> float | None:

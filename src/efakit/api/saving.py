@@ -15,6 +15,7 @@ from efakit.confirmatory.estimation import Problem
 from efakit.confirmatory.specification import Specification
 from efakit.confirmatory.syntax import Term
 from efakit.correlation.estimate import Estimate
+from efakit.correlation.wide import Wide
 from efakit.data.dataset import Source
 from efakit.data.matrix import Correlation
 from efakit.errors import DataError, EfakitError
@@ -82,7 +83,6 @@ def _plain(value: Any) -> Any:
 def _contents(result: Result) -> dict[str, Any]:
     estimate = result.correlation.estimate
     kept = (
-        "matrix",
         "n_obs",
         "method",
         "missing",
@@ -97,7 +97,8 @@ def _contents(result: Result) -> dict[str, Any]:
         "factors": result.factors,
         "source": asdict(result.correlation.source),
         "correlations": {name: getattr(estimate, name) for name in kept}
-        | {"notes": [asdict(note) for note in estimate.notes]},
+        | {"matrix": estimate.stored, "notes": [asdict(note) for note in estimate.notes]}
+        | ({"eigenvalues": estimate.wide.eigenvalues} if estimate.wide else {}),
         "fit": asdict(result.statistics),
     }
     if isinstance(result, ExploratoryResult):
@@ -128,7 +129,9 @@ def _contents(result: Result) -> dict[str, Any]:
 
 
 def _result(saved: dict[str, Any]) -> Result:
-    estimate = Estimate(**_restored(saved["correlations"]))
+    fields = _restored(saved["correlations"])
+    wide = Wide(fields.pop("eigenvalues")) if "eigenvalues" in fields else None
+    estimate = Estimate(fields.pop("matrix"), **fields, wide=wide)
     source = Source(**saved["source"] | {"notes": _notes(saved["source"]["notes"])})
     shared: dict[str, Any] = {
         "correlation": Correlation.assemble(estimate, tuple(saved["items"]), source),

@@ -11,7 +11,7 @@ from efakit.data.reading import read
 from efakit.errors import DataError, OptionError
 from efakit.notes import counted, listing
 from efakit.results.base import Result
-from efakit.scores import MOST_DENSE_ITEMS, Scorer, score_method
+from efakit.scores import MOST_INVERTED_ITEMS, Scorer, score_method
 from efakit.threads import serial_blas
 
 
@@ -23,7 +23,7 @@ def scores(result: Result, data: Any, method: str) -> pd.DataFrame:
 
 
 def scorer_of(result: Result) -> Scorer:
-    is_dense = len(result.items) <= MOST_DENSE_ITEMS
+    is_dense = len(result.items) <= MOST_INVERTED_ITEMS and not result.correlation.estimate.wide
     observed = result.correlation.estimate.matrix if is_dense else None
     return Scorer(result.model, observed, components=result.noun == "component")
 

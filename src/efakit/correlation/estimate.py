@@ -5,24 +5,28 @@ from functools import cached_property
 
 import numpy as np
 
-from efakit.arrays import Bools, Floats, Names, selected
+from efakit.arrays import Bools, Floats, Names, numbered, selected
 from efakit.correlation.kinds import find
 from efakit.correlation.rows import Rows
+from efakit.correlation.wide import Wide, is_wide, wide_moments
 from efakit.errors import DataError, OptionError
+from efakit.limits import MOST_CATEGORIES, MOST_ITEMS, check_dense
 from efakit.linalg.dense import log_determinant
 from efakit.notes import Note, counted, listing
 
 AUTO_CATEGORIES = 4
 MIXED_CATEGORIES = 11
-MOST_CATEGORIES = 50
 _FEWEST_ROWS = 3
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """A correlation matrix and what is known of its origin."""
+    """A correlation matrix and what is known of its origin.
 
-    matrix: Floats
+    For `wide` data nothing is `stored`, and `matrix` is computed only if it is asked for.
+    """
+
+    stored: Floats | None
     n_obs: float | None
     method: str = "given"
     missing: str | None = None
@@ -33,11 +37,38 @@ class Estimate:
     rows: Rows | None = None
     coverage: float = 1.0  # the share of the sample that a typical pair of items has
     sampling_weights: bool = False
+    wide: Wide | None = None
+
+    @cached_property
+    def matrix(self) -> Floats:
+        if self.stored is not None:
+            return self.stored
+        if self.wide is None or self.wide.root is None:
+            raise DataError(
+                "A saved result of wide data holds no correlations. Refit it to the rows."
+            )
+        check_dense(
+            self.n_items,
+            3,
+            "This",
+            "Use MINRES, which needs none, and read `loadings`, `scores` or the summary; or choose fewer items.",
+        )
+        return self.wide.root @ self.wide.root.T
+
+    @property
+    def n_items(self) -> int:
+        sized = self.means if self.stored is None else self.stored
+        assert sized is not None
+        return len(sized)
+
+    def eigenvalues(self) -> Floats:
+        """Descending; for wide data, only those that can differ from zero."""
+        return self.wide.eigenvalues if self.wide else np.linalg.eigvalsh(self.matrix)[::-1]
 
     @cached_property
     def log_determinant(self) -> float | None:
         """None unless the matrix is positive definite."""
-        return log_determinant(self.matrix)
+        return None if self.wide else log_determinant(self.matrix)
 
     @property
     def is_latent(self) -> bool:
@@ -47,11 +78,13 @@ class Estimate:
         means, deviations = (
             None if v is None else v[columns] for v in (self.means, self.deviations)
         )
-        matrix, rows = (
-            self.matrix[np.ix_(columns, columns)],
-            self.rows and self.rows.subset(columns),
-        )
-        return replace(self, matrix=matrix, means=means, deviations=deviations, rows=rows)
+        rows = self.rows and self.rows.subset(columns)
+        if self.wide and rows:
+            return estimate_correlations(
+                rows.values, numbered("x", len(columns)), "pearson", "pairwise", rows.weights
+            )
+        stored = self.matrix[np.ix_(columns, columns)]
+        return replace(self, stored=stored, means=means, deviations=deviations, rows=rows)
 
 
 def estimate_correlations(
@@ -67,12 +100,41 @@ def estimate_correlations(
         raise DataError(
             f"Correlations need two items or more, and there is only {listing(items) or 'none'}."
         )
+    if len(items) > MOST_ITEMS:
+        raise DataError(
+            f"There are {len(items):,} items, and the limit is {MOST_ITEMS:,}. Choose fewer."
+        )
     if missing == "fiml" and method not in ("auto", "pearson"):
         raise OptionError(
             f"missing='fiml' assumes normal items, so it cannot give {method} correlations. Use missing='pairwise'."
         )
     rows, notes = _weighted(*_usable(values, weights, missing))
     rows, method = _typed(rows, items, "pearson" if missing == "fiml" else method, ordered)
+    size = len(rows.values) if rows.weights is None else float(rows.weights.sum())
+    if method == "pearson" and is_wide(*rows.values.shape) and not np.isnan(rows.values.sum()):
+        wide, means, deviations = wide_moments(rows.values, rows.weights)
+        check_varies(deviations > 0, items)
+        return Estimate(
+            None,
+            size,
+            method,
+            missing,
+            len(rows.values),
+            means,
+            deviations,
+            notes,
+            rows,
+            1.0,
+            not rows.repeats,
+            wide,
+        )
+    side = sum(map(len, rows.categories.levels)) if method == "polychoric" else len(items)
+    check_dense(
+        side,
+        8,
+        f"Correlating these items ({method}, {missing})",
+        "Choose fewer items; or use correlation='pearson' and missing='listwise', which need no such matrix when items far outnumber rows.",
+    )
     if method == "polychoric":
         sizes = np.array([len(levels) for levels in rows.categories.levels])
         check_varies(sizes > 1, items)
@@ -87,7 +149,6 @@ def estimate_correlations(
         raise DataError(
             f"{items[i]} and {items[j]} vary too little in the rows that they share, so they have no correlation. Leave out one of them."
         )
-    size = len(rows.values) if rows.weights is None else float(rows.weights.sum())
     n_obs, size_notes = sample_size(counts, missing)
     means, deviations = found.moments or own
     notes += size_notes + sparse_notes(found.sparse, items)
@@ -149,6 +210,9 @@ def _typed(rows: Rows, items: Names, method: str, ordered: frozenset[str]) -> tu
     latent = replace(rows, ordinal=np.ones(len(items), bool))
     sizes = np.array([len(levels) for levels in latent.categories.levels])
     if method == "auto":
+        # Polychorics of thousands of items on few rows are beyond both the data and the memory.
+        if is_wide(*rows.values.shape):
+            return rows, "pearson"
         return (latent, "polychoric") if sizes.max() <= AUTO_CATEGORIES else (rows, "pearson")
     if method == "mixed":
         ordinal = (sizes <= MIXED_CATEGORIES) | (

@@ -107,7 +107,8 @@ class Correlation:
 
     def __repr__(self) -> str:
         size = "unknown" if self.n_obs is None else f"{self.n_obs:,.6g}"
-        return f"Correlation ({self.method}, N = {size})\n{self.matrix.round(3)}"
+        heading = f"Correlation of {len(self.items):,} items ({self.method}, N = {size})"
+        return heading if self.estimate.wide else f"{heading}\n{self.matrix.round(3)}"
 
 
 def looks_like_matrix(values: Floats) -> bool:

@@ -18,7 +18,7 @@ from efakit.extraction.starts import random_start
 def minres(request: Request, first: Floats | None = None) -> Extraction:
     """Harman and Jones' method: one row at a time. `first` replaces the usual first start."""
     problem = Problem(sweep_rows, measure_residuals, request.correlations, request.min_uniqueness)
-    return _solve(problem, request, first)
+    return solve(problem, request, first)
 
 
 def minres_columns(request: Request) -> Extraction:
@@ -26,7 +26,7 @@ def minres_columns(request: Request) -> Extraction:
     problem = Problem(
         sweep_columns, measure_residuals, request.correlations, request.min_uniqueness
     )
-    return _solve(problem, request, None)
+    return solve(problem, request, None)
 
 
 def minres_stack(request: Request, matrices: Floats) -> Floats:
@@ -38,7 +38,7 @@ def minres_stack(request: Request, matrices: Floats) -> Floats:
     return principal_axes(states[converged])
 
 
-def _solve(problem: Problem, request: Request, first: Floats | None) -> Extraction:
+def solve(problem: Problem, request: Request, first: Floats | None) -> Extraction:
     run = problem.descend(request.first_loadings() if first is None else first)
     if request.start is None and run.is_hard(1 - row_squares(run.state), problem.floor):
         shape = run.state.shape

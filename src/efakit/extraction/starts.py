@@ -15,6 +15,11 @@ def principal_start(correlations: Floats, n_factors: int) -> Floats:
         values, vectors = leading_eigenpairs(correlations, n_factors)
     else:
         values, vectors = rough_eigenpairs(correlations.__matmul__, size, n_factors)
+    return shrunk_components(values, vectors)
+
+
+def shrunk_components(values: Floats, vectors: Floats) -> Floats:
+    size, n_factors = vectors.shape
     unexplained = max(0.0, size - values.sum()) / (size - n_factors)
     # A column of zeros is a saddle point that no sweep would leave.
     sizes: Floats = np.sqrt(np.maximum(values - unexplained, 0.01))

@@ -15,7 +15,7 @@ from efakit.results.uncertainty import Bootstrap
 from efakit.retention.parallel import ParallelAnalysis, parallel_analysis
 
 REPLICATES = 1000
-# Past this many items a report runs no simulation unasked, and lists only each factor's best.
+# Past this many items a report runs no simulation unasked.
 MANY_ITEMS = 300
 
 

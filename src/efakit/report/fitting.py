@@ -8,7 +8,9 @@ from efakit.results.fit import Fit
 
 
 def fit_section(fit: Fit, *more: Block) -> Section:
-    return Section("Fit", [_statistics(fit), _largest_residuals(fit), *more])
+    return Section(
+        "Fit", [_statistics(fit), *([] if fit.estimate.wide else [_largest_residuals(fit)]), *more]
+    )
 
 
 def modification_tables(result: ConstrainedResult) -> list[Table]:

@@ -11,11 +11,25 @@ from efakit.report.numbers import bounded, decimal, percent, probability
 from efakit.results.base import Result
 from efakit.results.constrained import ConstrainedResult
 
+_MOST_LISTED = 1000
+_LISTED_PER_FACTOR = 20
+
 
 def item_order(loadings: Floats) -> Ints:
     """Items grouped by the factor they load on most, and within it by absolute loading."""
     sizes = np.abs(loadings)
     return np.lexsort((-sizes.max(axis=1), sizes.argmax(axis=1)))
+
+
+def listed_items(loadings: Floats) -> Ints:
+    """Those that a table shows, in order: all or, of very many, each factor's strongest."""
+    order = item_order(loadings)
+    if len(order) <= _MOST_LISTED:
+        return order
+    main = np.abs(loadings).argmax(axis=1)[order]
+    return np.compress(
+        np.arange(len(order)) - np.searchsorted(main, main) < _LISTED_PER_FACTOR, order
+    )
 
 
 def worded(result: Result, item: str) -> str:
@@ -57,12 +71,14 @@ def _pattern(result: Result) -> Table:
             bounded(communalities[i]),
             bounded(model.uniquenesses[i]),
         ]
-        for i in item_order(model.loadings)
+        for i in listed_items(model.loadings)
     ]
     note = (
         f"Loadings of {bounded(SALIENT).text} or more in size are in bold. "
         "h² = communality; u² = uniqueness."
     )
+    if len(rows) < len(result.items):
+        note += f" Only each factor's {_LISTED_PER_FACTOR} strongest items are listed; `loadings` and --json have all."
     title = "Pattern loadings" if is_oblique(result) else "Loadings"
     return Table(title, ["Item", *result.factors, "h²", "u²"], rows, note)
 
@@ -84,7 +100,7 @@ def _structure(result: Result) -> Table:
     structure = result.model.structure()
     rows = [
         [Cell(result.items[i]), *map(bounded, structure[i])]
-        for i in item_order(result.model.loadings)
+        for i in listed_items(result.model.loadings)
     ]
     note = f"Correlations of the items with the {result.noun}s."
     return Table("Structure coefficients", ["Item", *result.factors], rows, note)

@@ -115,8 +115,12 @@ class Result(FollowUp, ABC):
     @property
     def fit(self) -> Fit:
         """The implied matrix, the residuals, the tests and the indices."""
-        observed = self.correlation.estimate.matrix
-        return Fit(**vars(self.statistics), items=self.items, observed=observed, model=self.fitted)
+        return Fit(
+            **vars(self.statistics),
+            items=self.items,
+            estimate=self.correlation.estimate,
+            model=self.fitted,
+        )
 
     @property
     def notes(self) -> tuple[Note, ...]:

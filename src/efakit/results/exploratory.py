@@ -82,7 +82,7 @@ class ExploratoryResult(Result):
         the variance of the unrotated factor of the same rank, and `initial` the eigenvalue of
         the correlation matrix.
         """
-        initial = np.linalg.eigvalsh(self.correlation.estimate.matrix)[::-1][: self.n_factors]
+        initial = self.correlation.estimate.eigenvalues()[: self.n_factors]
         extracted = (self.extraction.loadings**2).sum(axis=0)
         return super().variance.assign(extracted=extracted, initial=initial)
 

@@ -6,8 +6,10 @@ import numpy as np
 import pandas as pd
 
 from efakit.arrays import Floats
+from efakit.correlation.estimate import Estimate
 from efakit.fit.model import FactorModel
 from efakit.fit.statistics import FitStatistics
+from efakit.limits import check_dense
 from efakit.results.printable import Printable
 
 
@@ -32,22 +34,26 @@ class Fit(Printable, FitStatistics):
     """
 
     items: tuple[str, ...]
-    observed: Floats
+    estimate: Estimate
     model: FactorModel
+
+    @property
+    def observed(self) -> Floats:
+        return self.estimate.matrix
 
     @property
     def implied(self) -> pd.DataFrame:
         """Σ, on the scale of the observed matrix."""
-        return self._labelled(self.model.implied())
+        return self._labelled(self._implied())
 
     @property
     def residuals(self) -> pd.DataFrame:
         """S − Σ."""
-        return self._labelled(self.observed - self.model.implied())
+        return self._labelled(self.observed - self._implied())
 
     def largest_residuals(self, n: int = 5) -> pd.DataFrame:
         """The `n` pairs of items that the model reproduces worst."""
-        implied = self.model.implied()
+        implied = self._implied()
         rows, columns = np.triu_indices(len(implied), 1)
         residuals = (self.observed - implied)[rows, columns]
         worst = np.argsort(-np.abs(residuals), kind="stable")[:n]
@@ -65,6 +71,15 @@ class Fit(Printable, FitStatistics):
     def to_dict(self) -> dict[str, float | None]:
         """The statistics by name."""
         return {f.name: getattr(self, f.name) for f in fields(FitStatistics) if f.name != "notes"}
+
+    def _implied(self) -> Floats:
+        check_dense(
+            len(self.items),
+            4,
+            "The implied matrix",
+            "Compute the entries you need from `loadings` and `phi`.",
+        )
+        return self.model.implied()
 
     def _labelled(self, matrix: Floats) -> pd.DataFrame:
         return pd.DataFrame(matrix, list(self.items), list(self.items))

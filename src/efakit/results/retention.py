@@ -46,7 +46,11 @@ class Retention(Printable):
     @property
     def suggestions(self) -> dict[str, int | None]:
         """Each rule's number of factors. It is None if the rule has no answer; `notes` says why."""
-        return self._eigenvalue_rules | self._series.suggestions | {"kaiser": self._kaiser}
+        return (
+            self._eigenvalue_rules
+            | self._series.suggestions
+            | {"kaiser": None if self.correlation.estimate.wide else self._kaiser}
+        )
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -57,7 +61,7 @@ class Retention(Printable):
             "parallel_threshold": parallel.null_upper,
             "factor_eigenvalue": parallel.factor_eigenvalues,
             "factor_threshold": parallel.factor_null_upper,
-            "ekc_threshold": self._ekc_thresholds,
+            "ekc_threshold": None if self.correlation.estimate.wide else self._ekc_thresholds,
         }
         p, largest = len(parallel.eigenvalues), max(k or 0 for k in suggestions.values())
         counts = pd.RangeIndex(min(p, max(largest + 1, len(fits) - 1)) + 1, name="n_factors")
@@ -89,6 +93,20 @@ class Retention(Printable):
                 "positive definite, so it has no squared multiple correlations."
             )
             notes.append(Note("no_parallel_factors", message))
+        if self.correlation.estimate.wide:
+            notes.append(
+                Note(
+                    "wide_data",
+                    "With far more items than rows, MAP and Kaiser's rules give no answer. Use parallel analysis.",
+                )
+            )
+        if self.correlation.method == "kendall":
+            notes.append(
+                Note(
+                    "kendall_rules",
+                    "Kendall's correlations run smaller than others, so MAP and Kaiser's rules may keep too few factors.",
+                )
+            )
         if self.correlation.estimate.is_latent:
             message = (
                 "The empirical Kaiser criterion assumes Pearson correlations. These vary more from "
@@ -124,6 +142,8 @@ class Retention(Printable):
 
     @cached_property
     def _average_partials(self) -> Floats:
+        if self.correlation.estimate.wide:
+            return np.empty(0)
         # Components far past those with eigenvalues above 1 only raise the average.
         reach = max(self._kaiser, self.parallel.n_common_factors or 0, self.max_factors or 0)
         matrix = self.correlation.estimate.matrix
@@ -135,8 +155,12 @@ class Retention(Printable):
         return {
             "parallel": self.n_factors,
             "parallel_factors": self.parallel.n_common_factors,
-            "map": int(np.nanargmin(self._average_partials)),
-            "ekc": leading_count(self.parallel.eigenvalues, self._ekc_thresholds),
+            "map": int(np.nanargmin(self._average_partials))
+            if len(self._average_partials)
+            else None,
+            "ekc": None
+            if self.correlation.estimate.wide
+            else leading_count(self.parallel.eigenvalues, self._ekc_thresholds),
         }
 
     @cached_property

@@ -30,7 +30,12 @@ class FitSeries:
 
 @serial_blas
 def fit_series(estimate: Estimate, method: str, most: int, seed: int) -> FitSeries:
-    p = len(estimate.matrix)
+    p = estimate.n_items
+    if estimate.wide:
+        message = "With more items than rows there is no likelihood, so the rules that rest on fit give no answer."
+        return FitSeries(
+            (), dict.fromkeys(("hull", "sequential", "bic")), (Note("no_fit_rules", message),)
+        )
     fits = [assess_model(estimate, np.eye(p), p, lambda: exploratory_tangent(np.zeros((p, 0))), 0)]
     improper = []
     for k in range(1, most + 1):

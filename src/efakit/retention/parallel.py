@@ -57,13 +57,48 @@ def parallel_analysis(
     estimate: Estimate, draws: int = 1000, seed: int = 0, *, factors: bool = True
 ) -> ParallelAnalysis:
     """`factors=False` skips the factor eigenvalues, and leaves the others as they are."""
+    if estimate.wide:
+        return _wide_analysis(estimate, draws, seed)
     null, factors = null_model(estimate), factors and estimate.log_determinant is not None
     task = partial(_null_spectra, null, factors)
     drawn = np.concatenate(run_draws(task, draws, null.batch, seed, "Parallel analysis"), axis=1)
+    return _summarised(_spectra(estimate.matrix[None], factors)[:, 0], drawn, null.name)
+
+
+def _summarised(observed: Floats, drawn: Floats, null: str) -> ParallelAnalysis:
     lower, upper = np.quantile(drawn, [0.05, 0.95], axis=1)
-    observed = _spectra(estimate.matrix[None], factors)[:, 0]
     summaries = np.stack([observed, drawn.mean(axis=1), lower, upper], axis=1)
-    return ParallelAnalysis(int(draws), null.name, *np.concatenate(summaries))
+    return ParallelAnalysis(drawn.shape[1], null, *np.concatenate(summaries))
+
+
+def _wide_analysis(estimate: Estimate, draws: int, seed: int) -> ParallelAnalysis:
+    observed = estimate.eigenvalues()
+    task = partial(_wide_spectra, len(observed), estimate.n_items)
+    return _summarised(
+        observed[None],
+        np.concatenate(run_draws(task, draws, 25, seed, "Parallel analysis"))[None],
+        "normal",
+    )
+
+
+def _wide_spectra(rank: int, p: int, random: np.random.Generator, count: int) -> Floats:
+    """Null eigenvalues with no p × p matrix, from Dumitriu and Edelman's bidiagonal Wishart.
+
+    Standardising the items fixes the trace, and takes the variances' share out of the spread.
+    """
+    from scipy.linalg.lapack import dsterf
+
+    spectra = np.empty((count, rank))
+    for spectrum in spectra:
+        diagonal, below = (
+            random.chisquare(p - np.arange(rank)),
+            random.chisquare(np.arange(rank - 1, 0, -1)),
+        )
+        spectrum[:] = dsterf(diagonal + np.append(0, below), np.sqrt(diagonal[:-1] * below))[0][
+            ::-1
+        ]
+    shares = spectra / spectra.mean(axis=1, keepdims=True)
+    return np.asarray(p / rank * (1 + (shares - 1) * np.sqrt(rank / (rank + 2))))
 
 
 def _null_spectra(

@@ -1,0 +1,84 @@
+"""MINRES straight from R = ZZ′, for a p × N root Z, with no p × p matrix.
+
+The rows are solved as in the dense case. Only their products differ: R·A = Z(Z′A), and Z′A is
+kept current, so a row costs O(Nk).
+"""
+
+import numpy as np
+
+from efakit.arrays import Floats
+from efakit.extraction.descent import STEP
+from efakit.extraction.minres import solve
+from efakit.extraction.minres_rows import BLOCK, shrink_rows, track_inverse, update_block
+from efakit.extraction.search import Problem
+from efakit.extraction.solution import Extraction, Request
+from efakit.extraction.starts import shrunk_components
+from efakit.jit import typed_kernel
+from efakit.linalg.small import add_multiple, dot
+from efakit.threads import spans, thread_map
+
+
+def wide_minres(root: Floats, eigenvalues: Floats, axes: Floats, request: Request) -> Extraction:
+    """`eigenvalues` and `axes` are the eigenpairs of Z′Z."""
+    p, k = len(root), request.n_factors
+    bands = np.zeros((p, BLOCK))
+
+    def fill(span: slice) -> None:
+        width = min(BLOCK, span.stop - span.start)
+        blocks = root[span].reshape(-1, width, root.shape[1])
+        bands[span, :width] = (blocks @ blocks.mT).reshape(-1, width)
+
+    whole = p - p % BLOCK
+    thread_map(fill, [*spans(whole, 256 * BLOCK), *[slice(whole, p)] * (whole < p)])
+    vectors = root @ (axes[:, :k] / np.sqrt(np.maximum(eigenvalues[:k], 1e-12)))
+    problem = Problem(
+        sweep_wide,
+        measure_wide,
+        root,
+        request.min_uniqueness,
+        bands,
+        p - float(eigenvalues @ eigenvalues),
+    )
+    return solve(problem, request, shrunk_components(eigenvalues[:k], vectors))
+
+
+@typed_kernel(STEP)
+def sweep_wide(root: Floats, bands: Floats, loadings: Floats, floor: float) -> float:
+    """Replace every row once; return the fall in f. `bands` holds R's diagonal blocks."""
+    gram, summary = np.dot(loadings.T, loadings), np.dot(root.T, loadings)
+    inverse, growth = np.empty(gram.shape), np.empty(summary.shape)
+    tracked = track_inverse(gram, inverse)
+    fall = 0.0
+    for start in range(0, len(loadings), BLOCK):
+        items, rows = root[start : start + BLOCK], loadings[start : start + BLOCK]
+        before = rows.copy()
+        gain, tracked = update_block(
+            rows,
+            np.dot(items, summary),
+            bands[start : start + BLOCK],
+            0,
+            gram,
+            inverse,
+            tracked,
+            floor,
+        )
+        fall += gain
+        np.dot(items.T, rows - before, growth)
+        add_multiple(summary.reshape(summary.size), 1.0, growth.reshape(growth.size))
+    return fall
+
+
+@typed_kernel(STEP)
+def measure_wide(root: Floats, _: Floats, loadings: Floats, floor: float) -> float:
+    """Pull rows inside the bound; return f less its constant, ‖R‖² − p."""
+    shrink_rows(loadings, floor)
+    gram, summary = np.dot(loadings.T, loadings), np.dot(root.T, loadings)
+    value = 0.0
+    for i in range(len(loadings)):
+        communality = dot(loadings[i], loadings[i])
+        value += communality * (2.0 - communality)
+    for j in range(len(gram)):
+        value += dot(gram[j], gram[j])
+    for n in range(len(summary)):
+        value -= 2.0 * dot(summary[n], summary[n])
+    return value

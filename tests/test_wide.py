@@ -1,0 +1,70 @@
+import numpy as np
+import pytest
+from support import close, simulate
+
+import efakit as ek
+from efakit.correlation import wide
+from efakit.retention.parallel import parallel_analysis
+
+
+@pytest.fixture(scope="module")
+def rows():
+    return simulate(0, per_factor=401, n=80) + 1e6
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_matches_the_dense_path(rows, weighted, monkeypatch):
+    data = ek.read(rows, weights=np.arange(80) % 3 + 1 if weighted else None)
+    quick = ek.efa(data, 3)
+    assert "matrix" not in vars(quick.correlation.estimate)
+    monkeypatch.setattr(wide, "_FEWEST_ITEMS", 10**6)
+    dense = ek.efa(data, 3)
+    assert (quick.correlation.estimate.wide is None, dense.correlation.estimate.wide is None) == (
+        False,
+        True,
+    )
+    for name in ("loadings", "phi", "communalities"):
+        close(getattr(quick, name), getattr(dense, name), 1e-6)
+    close(quick.variance / dense.variance, 1, 1e-6)
+    close(quick.scores(rows), dense.scores(rows), 1e-6)
+    close(quick.fit.srmr, dense.fit.srmr, 1e-10)
+    close(quick.fit.residuals, dense.fit.residuals, 1e-6)
+    assert np.diff(quick.extraction.history).max() <= 1e-9
+
+
+def test_retention_reports_and_saving_need_no_matrix(rows, tmp_path):
+    result = ek.efa(rows)
+    assert result.n_factors == ek.retain(rows, draws=50).suggestions["parallel"] == 3
+    result.report(tmp_path / "r.html")
+    result.save(tmp_path / "r.json")
+    assert "strongest items" in result.summary()
+    assert "matrix" not in vars(result.correlation.estimate)
+    assert ek.load(tmp_path / "r.json").summary() == result.summary()
+
+
+def test_the_null_eigenvalues_are_those_of_random_rows():
+    random = np.random.default_rng(0)
+    spectra = [
+        ek.correlate(random.standard_normal((40, 1200))).estimate.eigenvalues() for _ in range(300)
+    ]
+    null = parallel_analysis(ek.correlate(random.standard_normal((40, 1200))).estimate)
+    close(null.null_mean, np.mean(spectra, axis=0), 0.15)
+    close(null.null_upper[0], np.quantile(spectra, 0.95, axis=0)[0], 0.3)
+
+
+@pytest.mark.parametrize(
+    ("call", "words"),
+    [
+        (lambda x: ek.efa(x, 2).fit.residuals, "limit is 20,000"),
+        (lambda x: ek.efa(x, 2, method="paf"), "Use MINRES"),
+        (lambda x: ek.efa(x, 2, correlation="spearman"), "fewer items"),
+        (lambda x: ek.efa(x, 2).bootstrap(), "wide data"),
+        (lambda x: ek.efa(x, 30), "at most 19"),
+        (lambda x: ek.efa(x, 301), "1 to 300"),
+        (lambda x: ek.efa(x[:, :9], 2, starts=10**7), "10,000"),
+        (lambda x: ek.efa(x[:, :9], 2).bootstrap(10**7), "1,000,000"),
+    ],
+)
+def test_limits_are_refused_with_a_remedy(call, words):
+    with pytest.raises(ek.EfakitError, match=words):
+        call(simulate(0, k=2, per_factor=10_500, n=20).to_numpy())
