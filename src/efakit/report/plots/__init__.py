@@ -1,10 +1,87 @@
-"""Figures of a result."""
+"""Figures of a result. Each has a module of its name, whose `draw` takes a canvas."""
 
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 
+import numpy as np
+from matplotlib.axes import Axes
+
+from efakit.errors import EfakitError, ModelError, OptionError, check_choice, check_count
+from efakit.report.analysis import MANY_ITEMS, REPLICATES, Analysis
+from efakit.report.plots import axes, intervals, loadings, path, residuals, scree
+from efakit.report.plots.canvas import canvas_for
 from efakit.results.base import Result
+from efakit.results.exploratory import ExploratoryResult
+from efakit.results.uncertainty import Bootstrap
+from efakit.retention.parallel import ParallelAnalysis, parallel_analysis
 
 
 @dataclass(frozen=True)
 class Plots:
-    result: Result
+    """What `result.plot` is. Each method draws on `ax`, or on a new figure, and returns the axes."""
+
+    result: Result = field(repr=False)
+
+    def __call__(self, ax: Axes | None = None) -> Axes:
+        """The heat map of the loadings."""
+        return self.loadings(ax)
+
+    def scree(self, ax: Axes | None = None, parallel: ParallelAnalysis | None = None) -> Axes:
+        """Eigenvalues, over the band of a parallel analysis.
+
+        By default that is the result's own, or a new one if N is known and the items are 300 or
+        fewer.
+        """
+        result = self.result
+        parallel = parallel or Analysis.of(result).parallel
+        if parallel is None and result.n_obs and len(result.items) <= MANY_ITEMS:
+            with suppress(EfakitError):  # the plot then has no band
+                parallel = parallel_analysis(
+                    result.correlation.estimate, seed=self._seed, factors=False
+                )
+        return scree.draw(canvas_for(ax), result, parallel)
+
+    def loadings(self, ax: Axes | None = None) -> Axes:
+        """A heat map of the pattern, sorted by factor, with the items' wording."""
+        return loadings.draw(canvas_for(ax), self.result)
+
+    def intervals(self, ax: Axes | None = None, bootstrap: Bootstrap | int | None = None) -> Axes:
+        """Loadings with intervals, from this result's bootstrap or that many new replicates."""
+        if not isinstance(bootstrap, Bootstrap):
+            count = REPLICATES if bootstrap is None else bootstrap
+            bootstrap = self.result.bootstrap(count, seed=self._seed)
+        elif not np.array_equal(bootstrap.result.model.loadings, self.result.model.loadings):
+            raise OptionError(
+                "These intervals belong to another solution. Use this result's own bootstrap()."
+            )
+        return intervals.draw(canvas_for(ax), self.result, bootstrap)
+
+    def path(self, ax: Axes | None = None) -> Axes:
+        """A path diagram, with factor correlations and any correlated residuals."""
+        return path.draw(canvas_for(ax), self.result)
+
+    def residuals(self, ax: Axes | None = None) -> Axes:
+        """A heat map of the observed minus the implied correlations."""
+        return residuals.draw(canvas_for(ax), self.result)
+
+    def axes(self, first: str | int = 1, second: str | int = 2, ax: Axes | None = None) -> Axes:
+        """The items on two factors' axes, at the angle whose cosine is their correlation.
+
+        Give each factor by name, or by its number from 1.
+        """
+        if self.result.n_factors < 2:
+            raise ModelError("This plot needs two factors, and the result has one. Use loadings().")
+        pair = self._position(first), self._position(second)
+        if pair[0] == pair[1]:
+            raise OptionError("Give two different factors.")
+        return axes.draw(canvas_for(ax), self.result, *pair)
+
+    @property
+    def _seed(self) -> int:
+        return self.result.recipe.seed if isinstance(self.result, ExploratoryResult) else 0
+
+    def _position(self, factor: str | int) -> int:
+        factors = self.result.factors
+        if isinstance(factor, str):
+            return factors.index(check_choice("factor", factor, factors))
+        return check_count("A factor's number", factor, 1, len(factors)) - 1
