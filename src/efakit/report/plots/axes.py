@@ -34,7 +34,7 @@ def draw(canvas: Canvas, result: Result, first: int, second: int) -> Axes:
     low = np.floor(4 * pattern.min(axis=0, initial=-0.25)) / 4
     high = np.ceil(4 * pattern.max(axis=0, initial=1)) / 4
     corners = np.array([low, high, [low[0], high[1]], [high[0], low[1]]]) @ directions
-    least, most = corners.min(axis=0) - 0.15, corners.max(axis=0) + 0.2
+    least, most = corners.min(axis=0) - 0.08, corners.max(axis=0) + 0.2
     per_inch = (most - least).max() / _SIDE
 
     ax = canvas(_SIDE + 0.6, (most - least)[1] / per_inch + 0.8)
@@ -71,12 +71,14 @@ def _axis(
     lines = [step * along + np.outer([low[1 - own], high[1 - own]], across) for step in steps]
     ax.add_collection(LineCollection(lines, colors=FAINT, linewidths=0.6, zorder=0))
     ax.plot(*np.outer([low[own], high[own]], along).T, color=INK, linewidth=1, zorder=1)
+    for x, y in np.outer(np.arange(low[own], high[own], 0.1 * per_inch), along):
+        space.take(x, y, 0, 0)  # keeps names off the axis
     outward = np.array([-along[1], along[0]]) if own else np.array([0, -1])
     for step in steps[(steps % 0.5 == 0) & (steps != 0)]:
         x, y = step * along + 0.16 * per_inch * outward
         ax.text(x, y, bounded(step, 1).text, color=GREY, fontsize=8, ha="center", va="center")
         space.take(x, y, 0.22 * per_inch, 0.13 * per_inch)
-    x, y = (high[own] + 0.03) * along
+    x, y = high[own] * along + 0.22 * per_inch * np.array([1 - own, own])
     alignment = {"ha": "center", "va": "bottom"} if own else {"ha": "left", "va": "center"}
     ax.text(x, y, name, **(plain(11) | alignment))
 

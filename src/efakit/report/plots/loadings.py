@@ -19,12 +19,12 @@ def draw(canvas: Canvas, result: Result) -> Axes:
     is_roomy = k <= _FEW_FACTORS
     rows = Rows.of(result, 56 if is_roomy else 46)
     wording = inches(rows.labels, rows.font_size)
-    cell = min(max(0.7, 2.4 / k), (WIDEST - _MARGINS - wording) / k)
-    names = [fitted(factor, 24) for factor in result.factors]
+    names = [fitted(factor, 14, 2) if is_roomy else fitted(factor, 24) for factor in result.factors]
+    cell = min(max(0.7, 2.4 / k, inches(names, rows.font_size)), (WIDEST - _MARGINS - wording) / k)
     name_size = min(rows.font_size, 60 * cell)
     is_turned = inches(names, name_size) > cell
     height = len(rows.items) * rows.inches_each
-    heading = inches(names, name_size) if is_turned else 0.2
+    heading = inches(names, name_size) if is_turned else 0.3
     ax = canvas(wording + k * cell + _MARGINS, height + heading + 0.3)
     heat_map(ax, rows.loadings, 1, "Loading", height)
     label_ticks(ax.yaxis, range(len(rows.items)), rows.labels, rows.font_size)
@@ -42,7 +42,7 @@ def draw(canvas: Canvas, result: Result) -> Axes:
             factor,
             row,
             bounded(value).text,
-            color="white" if abs(value) > 0.72 else INK if rows.drawn[row, factor] else GREY,
+            color="white" if abs(value) > 0.65 else INK if rows.drawn[row, factor] else GREY,
             fontsize=number_size,
             ha="center",
             va="center_baseline",

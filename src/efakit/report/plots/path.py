@@ -133,10 +133,10 @@ class _Pen:
                 **stroke(value),
             )
         )
-        number = bounded(value).text
+        number = bounded(value).text.replace("-", "−")  # a hyphen would pass for one of the dashes
         spot = self.space.find(spots, inches([number], self.font_size), self.font_size / 66)
         x, y = spot or spots[0]
-        backing = {"facecolor": "white", "edgecolor": "none", "pad": 0.4}
+        backing = {"facecolor": "white", "edgecolor": "none", "pad": 0.7}
         self.ax.text(
             x,
             y,

@@ -40,6 +40,7 @@ def draw(canvas: Canvas, result: Result) -> Axes:
     label_ticks(ax.xaxis, places, names, size, rotation=90 * is_turned)
     ax.hlines(rows.breaks, -0.5, rows.breaks, color=GREY, linewidth=0.4)
     ax.vlines(rows.breaks, rows.breaks, p - 0.5, color=GREY, linewidth=0.4)
+    ax.set(xlim=(-0.5, p - 1.5), ylim=(p - 0.5, 0.5))  # the first row and last column are empty
     ax.spines[["top", "right"]].set_visible(False)
     if p > _NAMED:
         ax.set_xlabel(f"Items, grouped by their main {result.noun}")
