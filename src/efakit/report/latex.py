@@ -8,11 +8,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from efakit.report.model import Block, Code, Notes, Paragraph, Report, Table
-from efakit.report.panels import GAP, Panel, panels
+from efakit.report.panels import GAP, ROWS_KEPT_ON_ONE_PAGE, Panel, panels
 from efakit.report.tex_text import beyond_pdflatex, escaped, is_cjk
 
 # 6.5 inches of 10-point type.
 _TEXT_EMS = 46.8
+# A heading, a caption, column titles and a note.
+_LINES_AROUND_ROWS = 12
 
 _PREAMBLE = r"""\documentclass[11pt]{article}
 \usepackage[textwidth=6.5in,vmargin=1in]{geometry}
@@ -51,6 +53,8 @@ _CJK = r"""\ifXeTeX
 def write(report: Report, path: Path) -> None:
     parts = [rf"\begin{{center}}\Large\bfseries {escaped(report.title)}\end{{center}}"]
     for section in report.sections:
+        if section.blocks and isinstance(first := section.blocks[0], Table):
+            parts.append(_room_for(first))
         parts.append(rf"\section*{{{escaped(section.title)}}}")
         parts += ["\n".join(lines) for block in section.blocks if (lines := list(_block(block)))]
     body = "\n\n".join(parts)
@@ -70,6 +74,12 @@ def _preamble(body: str) -> Iterator[str]:
         yield _OTHER_SCRIPTS
     if any(map(is_cjk, letters)):
         yield _CJK
+
+
+def _room_for(table: Table) -> str:
+    """longtable would move to the next page and leave its section's heading behind."""
+    lines = _LINES_AROUND_ROWS + min(len(table.rows), ROWS_KEPT_ON_ONE_PAGE)
+    return rf"\ifdim\dimexpr\pagegoal-\pagetotal\relax<{lines}\baselineskip\newpage\fi"
 
 
 def _block(block: Block) -> Iterator[str]:
@@ -102,7 +112,7 @@ def _panel(panel: Panel) -> Iterator[str]:
         yield r"\addtocounter{table}{-1}"
     yield r"\begin{longtable}[l]{@{}"
     for column, width in enumerate(panel.widths):
-        ragged = "raggedright" if column < table.stubs else "raggedleft"
+        ragged = r"raggedright\hangindent=1em" if column < table.stubs else "raggedleft"
         yield rf"  >{{\{ragged}\arraybackslash}}p{{{width:.2f}em}}"
     yield "  @{}}"
     yield continued if panel.continued else rf"\caption{{{title}}}\\"

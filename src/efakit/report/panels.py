@@ -17,7 +17,7 @@ _MOST_STRETCH = 2.5
 _BOLD = 1.15
 _EMS = dict.fromkeys(" .,:;'[]()|!ijlft²", 0.31) | dict.fromkeys("%&@−<>=+~mwMW", 0.85)
 
-_ROWS_KEPT_ON_ONE_PAGE = 15
+ROWS_KEPT_ON_ONE_PAGE = 15
 _SIGN = re.compile(r"(?<![^\s\[(])-(?=\.?\d)")
 
 
@@ -34,7 +34,7 @@ class Panel:
         count = len(self.table.rows)
         if row == count - 1:
             return bool(self.table.note)
-        return count <= _ROWS_KEPT_ON_ONE_PAGE or row in (0, count - 2)
+        return count <= ROWS_KEPT_ON_ONE_PAGE or row in (0, count - 2)
 
 
 def panels(table: Table, page: float) -> list[Panel]:

@@ -45,7 +45,7 @@ def escaped(text: str) -> str:
     text = unicodedata.normalize("NFC", _INVISIBLE.sub("", printable(text)))
     source = " ".join(map(_word, re.split(r"\s", text)))
     # Fonts would join -- into a dash and ,, into a quotation mark.
-    return re.sub(r"([-,])(?=\1)", r"\1\\kern0pt", source)
+    return re.sub(r"([-,])(?=\1)", r"\1\\kern0pt{}", source)
 
 
 def beyond_pdflatex(source: str) -> str:

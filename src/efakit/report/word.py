@@ -158,10 +158,12 @@ def _row(
     keep: bool = True,
 ) -> str:
     ruled = f'<w:tcBorders><w:bottom {_RULE}/></w:tcBorders><w:vAlign w:val="bottom"/>'
+    hanging = f'<w:ind w:left="{_TWIPS_PER_EM}" w:hanging="{_TWIPS_PER_EM}"/><w:jc w:val="left"/>'
+    flush_right = '<w:jc w:val="right"/>'
     content = "".join(
         f'<w:tc><w:tcPr><w:tcW w:w="{width}" w:type="dxa"/>{ruled * header}</w:tcPr>'
         f'<w:p><w:pPr><w:pStyle w:val="TableText"/>{"<w:keepNext/>" * keep}'
-        f'<w:jc w:val="{"left" if column < stubs else "right"}"/></w:pPr>'
+        f"{hanging if column < stubs else flush_right}</w:pPr>"
         f"{_run(cell.text, cell.salient)}</w:p></w:tc>"
         for column, (cell, width) in enumerate(zip(cells, widths, strict=True))
     )

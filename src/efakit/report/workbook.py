@@ -52,6 +52,12 @@ class _Sheet:
         else:
             self.cells.write_blank(row, column, None, look)
 
+    def prose(self, row: int, text: str, width: int, **style: object) -> None:
+        """Wrapped text with its row's height set, which viewers do not reliably fit themselves."""
+        self.text(row, 0, text, text_wrap=True, **style)
+        if (lines := ceil(cell_len(text) / (0.9 * width))) > 1:
+            self.cells.set_row(row, _ROW_POINTS * lines + 4)
+
 
 def write(report: Report, path: Path) -> None:
     # Built in memory, since XlsxWriter hides a failed write in an exception of its own.
@@ -98,7 +104,7 @@ def _fill_text(sheet: _Sheet, lines: list[tuple[str, dict[str, object]]]) -> Non
         (part, style) for text, style in lines for part in wrap(text, _LONGEST_PARAGRAPH) or [""]
     ]
     for row, (text, style) in enumerate(parts):
-        sheet.text(row, 0, text, text_wrap=True, **style)
+        sheet.prose(row, text, _TEXT_WIDTH, **style)
 
 
 def _fill_table(sheet: _Sheet, table: Table, number: int) -> None:
@@ -109,7 +115,14 @@ def _fill_table(sheet: _Sheet, table: Table, number: int) -> None:
         align = "left" if column < table.stubs else "right"
         sheet.cells.set_column(column, column, widths[column])
         sheet.text(
-            _HEADER_ROW, column, title, top=1, bottom=1, align=align, valign="bottom", text_wrap=True
+            _HEADER_ROW,
+            column,
+            title,
+            top=1,
+            bottom=1,
+            align=align,
+            valign="bottom",
+            text_wrap=True,
         )
     last = _HEADER_ROW + len(table.rows)
     for row, cells in enumerate(table.rows, _HEADER_ROW + 1):
@@ -126,12 +139,9 @@ def _fill_table(sheet: _Sheet, table: Table, number: int) -> None:
             else:
                 sheet.text(row, column, cell.text, text_wrap=stub, **style)
     if table.note:
-        note = f"Note. {table.note}"
         if len(widths) > 1:
             sheet.cells.merge_range(last + 1, 0, last + 1, len(widths) - 1, "", sheet.format())
-        # Excel does not fit a row's height to merged cells.
-        sheet.cells.set_row(last + 1, _ROW_POINTS * (1 + ceil(cell_len(note) / sum(widths))))
-        sheet.text(last + 1, 0, note, text_wrap=True)
+        sheet.prose(last + 1, f"Note. {table.note}", sum(widths))
     sheet.cells.freeze_panes(_HEADER_ROW + 1, table.stubs)
     sheet.cells.repeat_rows(_HEADER_ROW)
     if sum(widths) > _TEXT_WIDTH:
@@ -167,7 +177,7 @@ def _fill_figures(sheet: _Sheet, figures: list[Figure]) -> None:
         options = {"image_data": BytesIO(picture), "description": printable(figure.title)}
         sheet.cells.insert_image(row + 2, 0, f"figure{number}.png", options)
         row += 3 + ceil(72 * height / _ROW_POINTS)
-        sheet.text(row, 0, figure.note and f"Note. {figure.note}", text_wrap=True)
+        sheet.prose(row, figure.note and f"Note. {figure.note}", _TEXT_WIDTH)
         row += 2
         page_breaks.append(row)
     sheet.cells.set_h_pagebreaks(page_breaks[:-1])
