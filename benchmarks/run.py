@@ -15,6 +15,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+import process
 from inputs import Unavailable
 from jobs import JOBS, KINDS
 from timing import milliseconds
@@ -100,6 +101,8 @@ def main(words):
                 held.append(run_job(job, absent))
             except Unavailable as reason:
                 print(f"| {job.name} | {reason} | | | | |")
+    if not words or "process" in words:
+        held.append(process.report())
     if absent:
         print(f"\nNot installed: {', '.join(sorted(absent))}.")
     return all(held)

@@ -1,8 +1,8 @@
 """The sections that every report has: its notes, and what was read."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
-from efakit.correlation.estimate import Estimate
 from efakit.data.matrix import Correlation
 from efakit.notes import Note, counted, listing
 from efakit.report.model import Notes, Paragraph, Section
@@ -19,21 +19,24 @@ def notes_sections(notes: Sequence[Note]) -> list[Section]:
     return [Section("Notes", [Notes(list(dict.fromkeys(notes)))])] if notes else []
 
 
-def correlations_phrase(estimate: Estimate) -> str:
+def correlations_phrase(correlation: Correlation) -> str:
+    estimate = correlation.estimate
     kind = _KINDS.get(estimate.method, estimate.method.capitalize())
+    if estimate.coverage > 1 - 1e-9 and estimate.rows_used == correlation.source.rows_read:
+        return f"{kind} correlations; no answer was missing"
     return f"{kind} correlations, with {_RULES[estimate.missing or 'pairwise']} for missing answers"
 
 
 def data_section(correlation: Correlation) -> Section:
     source, estimate = correlation.source, correlation.estimate
-    origin = f" from {source.name}" if source.name else ""
+    origin = f" from {Path(source.name).name}" if source.name else ""
     if source.rows_read is None:
         size = "unknown" if estimate.n_obs is None else f"= {estimate.n_obs:,.0f}"
         texts = [f"A matrix was read{origin}, with N {size}."]
     else:
         texts = [
             f"{counted(source.rows_read, 'row')} read{origin}, {estimate.rows_used:,} used. "
-            f"The analysis uses {correlations_phrase(estimate)}."
+            f"The analysis uses {correlations_phrase(correlation)}."
         ]
     texts.append(f"{counted(len(correlation.items), 'item')}: {listing(correlation.items, 200)}.")
     by_reason: dict[str, list[str]] = {}

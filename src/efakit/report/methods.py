@@ -62,7 +62,7 @@ def _data_sentences(correlation: Correlation) -> list[str]:
         return [f"We analysed the correlation matrix of {items}{size}."]
     half = ", a random half of the sample," * (source.half is not None)
     sentences = [
-        f"We analysed the answers of {counted(estimate.rows_used, 'respondent')}{half} to {items}, using {correlations_phrase(estimate)}."
+        f"We analysed the answers of {counted(estimate.rows_used, 'respondent')}{half} to {items}, using {correlations_phrase(correlation)}."
     ]
     if reversed_items := source.options.get("reverse"):
         sentences.append(f"The scoring of {listing(reversed_items, 60)} was reversed.")

@@ -81,9 +81,10 @@ def _table(table: Table, width: int) -> Iterator[str]:
         if panel is not panels[0]:
             yield ""
         for row in range(len(table.rows) + 1):
-            yield from _row(
-                [columns[n][row] for n in panel], [widths[n] for n in panel], table.stubs
-            )
+            texts = [columns[n][row] for n in panel]
+            if panel is not panels[0] and cell_len(texts[0]) > widths[0]:  # the first gave it whole
+                texts[0] = chop_cells(texts[0], widths[0] - 1)[0] + "…"
+            yield from _row(texts, [widths[n] for n in panel], table.stubs)
     if table.note:
         yield from _wrapped(table.note.replace("in bold", "marked *"), width)
 
