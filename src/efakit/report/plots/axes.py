@@ -40,14 +40,13 @@ def draw(canvas: Canvas, result: Result, first: int, second: int) -> Axes:
     ax = canvas(_SIDE + 0.6, (most - least)[1] / per_inch + 0.8)
     ax.set(xlim=(least[0], most[0]), ylim=(least[1], most[1]), aspect="equal")
     ax.set_axis_off()
-    space = Space()
+    space, named = Space(), rows.drawn[:, pair].any(axis=1)
     for own, (factor, colour, marker) in enumerate(zip(pair, (BLUE, VERMILION), "o^", strict=True)):
         name = fitted(result.factors[factor], 16, 2)
         _axis(ax, directions, own, low, high, name, space, per_inch)
-        mine = rows.drawn[:, pair].any(axis=1) & (np.abs(pattern).argmax(axis=1) == own)
-        ax.scatter(*points[mine].T, s=26, color=colour, marker=marker, zorder=3)
-    named = rows.drawn[:, pair].any(axis=1)
-    ax.scatter(*points[~named].T, s=8, color=GREY, alpha=0.6, linewidths=0)
+        mine = named & (np.abs(pattern).argmax(axis=1) == own)
+        ax.scatter(points[mine, 0], points[mine, 1], s=26, color=colour, marker=marker, zorder=3)
+    ax.scatter(points[~named, 0], points[~named, 1], s=8, color=GREY, alpha=0.6, linewidths=0)
     ax.add_artist(Arc((0, 0), 0.3, 0.3, theta2=np.degrees(angle), color=INK, linewidth=0.8))
     title = f"r = {bounded(correlation).text}, an angle of {np.degrees(angle):.0f}°"
     ax.set_title(title, fontsize=10)
@@ -79,8 +78,8 @@ def _axis(
         ax.text(x, y, bounded(step, 1).text, color=GREY, fontsize=8, ha="center", va="center")
         space.take(x, y, 0.22 * per_inch, 0.13 * per_inch)
     x, y = high[own] * along + 0.22 * per_inch * np.array([1 - own, own])
-    alignment = {"ha": "center", "va": "bottom"} if own else {"ha": "left", "va": "center"}
-    ax.text(x, y, name, **(plain(11) | alignment))
+    ha, va = ("center", "bottom") if own else ("left", "center")
+    ax.text(x, y, name, ha=ha, va=va, **plain(11))
 
 
 def _name_items(ax: Axes, items: list[str], points: Floats, space: Space, per_inch: float) -> None:

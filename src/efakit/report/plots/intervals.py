@@ -13,7 +13,8 @@ from efakit.results.uncertainty import Bootstrap
 
 def draw(canvas: Canvas, result: Result, bootstrap: Bootstrap) -> Axes:
     rows = Rows.of(result)
-    labels, headings, cells = [], [], []
+    labels: list[str] = []
+    headings, cells = [], []
     for factor in np.flatnonzero(rows.drawn.any(axis=0)):
         headings.append(len(labels))
         labels.append(fitted(result.factors[factor], 50))

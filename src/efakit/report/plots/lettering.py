@@ -38,7 +38,7 @@ def fitted(text: str, columns: int, lines: int = 1) -> str:
         character if any(ord(character) in _characters(family) for family in families) else "□"
         for character in " ".join(printable(text).split())
     )
-    kept = []
+    kept: list[str] = []
     while cell_len(rest) > columns:
         line = chop_cells(rest, columns - 1)[0]
         if line.rfind(" ") > len(line) * 0.6:
