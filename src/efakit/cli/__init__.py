@@ -1,5 +1,7 @@
 """The `efakit` command: a thin adapter, with no statistics of its own."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -11,6 +13,11 @@ from efakit.jit import on_compile
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run the command. A user's mistake ends in a message and a non-zero exit, not a traceback."""
+    if arguments is None:
+        # Imports make a great many objects that all live on: collecting among them, now or at
+        # exit, would cost a fifth of a short run.
+        gc.set_threshold(500_000)
+        atexit.register(gc.freeze)
     from efakit.cli.commands import app
 
     if isinstance(sys.stdout, io.TextIOWrapper):
