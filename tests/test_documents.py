@@ -81,6 +81,15 @@ def test_panels_fit_the_page_repeat_the_stub_and_keep_every_column():
         assert [row[0] for row in part.table.rows] == [row[0] for row in table.rows]
 
 
+def test_only_a_table_that_fits_a_page_is_kept_on_one():
+    short, wrapped = (
+        panels(Table("Loadings", ["Item", "F1"], [[Cell(text), bounded(0.5)]] * 12), 46)[0]
+        for text in ("x1", "long wording " * 40)
+    )
+    assert short.stays_with_next(5)
+    assert not wrapped.stays_with_next(5)
+
+
 def test_word_tables_follow_apa(written):
     document = docx.Document(written(word, labelled(["x1"])))
     number, title, note = document.paragraphs[-3:]
@@ -112,7 +121,7 @@ def test_word_fits_a_figure_to_the_page_and_numbers_panels_as_one_table(written)
     assert shape.height.inches < 8
     assert shape.height / shape.width == pytest.approx(3)
     captions = {p.text for p in document.paragraphs if p.style.name == "Caption"}
-    assert captions == {"Figure 1", "Table 1", "Table 1 (continued)"}
+    assert captions == {"Figure 1\nHeat map\n", "Table 1", "Table 1 (continued)"}
 
 
 @pytest.mark.parametrize(
@@ -153,7 +162,7 @@ def test_latex_compiles_with_nothing_lost_or_in_the_margin(written, engine):
     command = [engine, "-interaction=batchmode", "-no-shell-escape", path.name]
     status = subprocess.run(command, cwd=path.parent, capture_output=True).returncode
     log = path.with_suffix(".log").read_text("utf-8", "replace")
-    assert re.findall(r"^(?:!|Missing character|Overfull \\hbox).*", log, re.M) == []
+    assert re.findall(r"^(?:!|Missing character|Overfull).*", log, re.M) == []
     assert status == 0
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from efakit.report.model import Block, Code, Notes, Paragraph, Report, Table
-from efakit.report.panels import GAP, ROWS_KEPT_ON_ONE_PAGE, Panel, panels
+from efakit.report.panels import GAP, Panel, panels
 from efakit.report.tex_text import beyond_pdflatex, escaped, is_cjk
 
 # 6.5 inches of 10-point type.
@@ -78,7 +78,7 @@ def _preamble(body: str) -> Iterator[str]:
 
 def _room_for(table: Table) -> str:
     """longtable would move to the next page and leave its section's heading behind."""
-    lines = _LINES_AROUND_ROWS + min(len(table.rows), ROWS_KEPT_ON_ONE_PAGE)
+    lines = _LINES_AROUND_ROWS + panels(table, _TEXT_EMS)[0].opening_lines
     return rf"\ifdim\dimexpr\pagegoal-\pagetotal\relax<{lines}\baselineskip\newpage\fi"
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from math import ceil
 from unicodedata import east_asian_width
 
@@ -17,7 +17,8 @@ _MOST_STRETCH = 2.5
 _BOLD = 1.15
 _EMS = dict.fromkeys(" .,:;'[]()|!ijlft²", 0.31) | dict.fromkeys("%&@−<>=+~mwMW", 0.85)
 
-ROWS_KEPT_ON_ONE_PAGE = 15
+_LINES_KEPT_ON_ONE_PAGE = 30
+_LINES_BEFORE_A_BREAK = 8
 _SIGN = re.compile(r"(?<![^\s\[(])-(?=\.?\d)")
 
 
@@ -34,7 +35,19 @@ class Panel:
         count = len(self.table.rows)
         if row == count - 1:
             return bool(self.table.note)
-        return count <= ROWS_KEPT_ON_ONE_PAGE or row in (0, count - 2)
+        return self._lines <= _LINES_KEPT_ON_ONE_PAGE or row in (0, count - 2)
+
+    @property
+    def opening_lines(self) -> int:
+        """About how many lines of rows must fit on the page where the panel starts."""
+        return self._lines if self._lines <= _LINES_KEPT_ON_ONE_PAGE else _LINES_BEFORE_A_BREAK
+
+    @cached_property
+    def _lines(self) -> int:
+        return sum(
+            max(1, *(ceil(_ems(c.text) / width) for c, width in zip(row, self.widths, strict=True)))
+            for row in self.table.rows
+        )
 
 
 def panels(table: Table, page: float) -> list[Panel]:

@@ -98,11 +98,6 @@ def _blank(title: str) -> Document:
     return document
 
 
-def _add_caption(document: Document, label: str, title: str) -> None:
-    document.add_paragraph(label, "Caption")
-    document.add_paragraph(printable(title), "Caption Title")
-
-
 def _add_note(document: Document, note: str) -> None:
     if note:
         paragraph = document.add_paragraph(style="Note")
@@ -113,10 +108,12 @@ def _add_note(document: Document, note: str) -> None:
 def _add_figure(document: Document, figure: Figure, number: int) -> None:
     picture, (width, height) = figure.png()
     scale = min(1, _TEXT_WIDTH / width, _FIGURE_HEIGHT / height)
-    _add_caption(document, f"Figure {number}", figure.title)
-    paragraph = document.add_paragraph()
+    # One paragraph, since LibreOffice lets a picture leave a caption that is to be kept with it.
+    paragraph = document.add_paragraph(f"Figure {number}\n", "Caption")
+    title = paragraph.add_run(f"{printable(figure.title)}\n")
+    title.bold, title.italic = False, True
+    paragraph.paragraph_format.keep_together = True
     paragraph.paragraph_format.keep_with_next = bool(figure.note)
-    paragraph.paragraph_format.line_spacing = 1.0
     shape = paragraph.add_run().add_picture(BytesIO(picture), width=Inches(scale * width))
     shape._inline.docPr.set("descr", printable(figure.title))
     _add_note(document, figure.note)
@@ -124,7 +121,8 @@ def _add_figure(document: Document, figure: Figure, number: int) -> None:
 
 def _add_table(document: Document, table: Table, number: int) -> None:
     for panel in panels(table, _TEXT_WIDTH * 72 / _TABLE_POINTS - GAP):
-        _add_caption(document, f"Table {number}{' (continued)' * panel.continued}", table.title)
+        document.add_paragraph(f"Table {number}{' (continued)' * panel.continued}", "Caption")
+        document.add_paragraph(printable(table.title), "Caption Title")
         # Written as XML, because python-docx takes quadratic time to fill a table cell by cell.
         document.element.body.sectPr.addprevious(parse_xml(_table(panel)))
     _add_note(document, table.note)

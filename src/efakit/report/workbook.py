@@ -65,7 +65,6 @@ def write(report: Report, path: Path) -> None:
     book = Workbook(buffer, {"in_memory": True})
     book.set_properties({"title": printable(report.title)})
     summary = _Sheet(book, "Report")
-    summary.cells.set_column(0, 0, _TEXT_WIDTH)
     lines: list[tuple[str, dict[str, object]]] = [(report.title, {"bold": True, "font_size": 16})]
     figures: list[Figure] = []
     tables = 0
@@ -105,6 +104,13 @@ def _fill_text(sheet: _Sheet, lines: list[tuple[str, dict[str, object]]]) -> Non
     ]
     for row, (text, style) in enumerate(parts):
         sheet.prose(row, text, _TEXT_WIDTH, **style)
+    _widen(sheet, len(parts))
+
+
+def _widen(sheet: _Sheet, rows: int) -> None:
+    sheet.cells.set_column(0, 0, _TEXT_WIDTH)
+    # LibreOffice would crop a lone column at the page's edge, but scales two to fit.
+    sheet.cells.print_area(0, 0, rows - 1, 1)
 
 
 def _fill_table(sheet: _Sheet, table: Table, number: int) -> None:
@@ -168,7 +174,6 @@ def _number_format(cell: Cell) -> str | None:
 
 
 def _fill_figures(sheet: _Sheet, figures: list[Figure]) -> None:
-    sheet.cells.set_column(0, 0, _TEXT_WIDTH)
     row, page_breaks = 0, []
     for number, figure in enumerate(figures, 1):
         picture, (_, height) = figure.png()
@@ -180,4 +185,5 @@ def _fill_figures(sheet: _Sheet, figures: list[Figure]) -> None:
         sheet.prose(row, figure.note and f"Note. {figure.note}", _TEXT_WIDTH)
         row += 2
         page_breaks.append(row)
+    _widen(sheet, row)
     sheet.cells.set_h_pagebreaks(page_breaks[:-1])
