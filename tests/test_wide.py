@@ -68,3 +68,14 @@ def test_the_null_eigenvalues_are_those_of_random_rows():
 def test_limits_are_refused_with_a_remedy(call, words):
     with pytest.raises(ek.EfakitError, match=words):
         call(simulate(0, k=2, per_factor=10_500, n=20).to_numpy())
+
+
+@pytest.mark.parametrize("n_obs", [150, 1000])
+def test_many_items_get_the_null_of_drawn_matrices(n_obs, monkeypatch):
+    estimate = ek.Correlation(np.eye(201), n_obs).estimate
+    quick = parallel_analysis(estimate)
+    monkeypatch.setattr("efakit.retention.parallel.MOST_DRAWN_ITEMS", 201)
+    drawn = parallel_analysis(estimate, 400, factors=False)
+    np.testing.assert_allclose(quick.null_mean[:20], drawn.null_mean[:20], rtol=0.006)
+    # A 95th percentile of 400 draws has a sampling error of its own, about 0.3%.
+    np.testing.assert_allclose(quick.null_upper[:20], drawn.null_upper[:20], rtol=0.01)

@@ -38,37 +38,17 @@ class Analysis:
     @classmethod
     def full(cls, result: Result, bootstrap: Bootstrap | int | None, seed: int = 0) -> "Analysis":
         """With intervals and a parallel analysis, where they can be had. `bootstrap=0` skips the first."""
-        analysis, is_small = cls.of(result), len(result.items) <= MANY_ITEMS
-        seed = result.recipe.seed if isinstance(result, ExploratoryResult) else seed
-        if (
-            isinstance(result, ExploratoryResult)
-            and analysis.parallel is None
-            and is_small
-            and result.n_obs
-        ):
-            with suppress(EfakitError):  # the scree plot then has no band
-                analysis = replace(
-                    analysis,
-                    parallel=parallel_analysis(
-                        result.correlation.estimate, seed=seed, factors=False
-                    ),
-                )
-        if isinstance(bootstrap, Bootstrap):
-            if not np.array_equal(bootstrap.result.model.loadings, result.model.loadings):
-                raise OptionError(
-                    "These intervals belong to another solution. Use this result's own bootstrap()."
-                )
-            return replace(analysis, bootstrap=replace(bootstrap, result=result))
+        analysis = replace(cls.of(result), parallel=parallel_for(result))
         if bootstrap is not None:
             return replace(
-                analysis, bootstrap=result.bootstrap(bootstrap, seed=seed) if bootstrap else None
+                analysis, bootstrap=bootstrap_for(result, bootstrap, seed) if bootstrap else None
             )
         try:
-            if not is_small:
+            if len(result.items) > MANY_ITEMS:
                 raise ModelError(
                     f"With over {MANY_ITEMS} items they are computed only on request (bootstrap=, --bootstrap)."
                 )
-            return replace(analysis, bootstrap=result.bootstrap(REPLICATES, seed=seed))
+            return replace(analysis, bootstrap=bootstrap_for(result, REPLICATES, seed))
         except ModelError as error:
             return replace(
                 analysis, skipped=(Note("no_intervals", f"No intervals are shown. {error}"),)
@@ -83,3 +63,28 @@ class Analysis:
         return self.result.to_dict() | {
             name: part.to_dict() for name, part in parts.items() if part
         }
+
+
+def parallel_for(result: Result) -> ParallelAnalysis | None:
+    """The one that chose the number of factors, or else a new one if it is to be had."""
+    if not isinstance(result, ExploratoryResult):
+        return None
+    if result.parallel is None and result.n_obs and len(result.items) <= MANY_ITEMS:
+        with suppress(EfakitError):  # the scree plot then has no band
+            return parallel_analysis(
+                result.correlation.estimate, seed=result.recipe.seed, factors=False
+            )
+    return result.parallel
+
+
+def bootstrap_for(result: Result, given: Bootstrap | int, seed: int = 0) -> Bootstrap:
+    """The intervals given, or that many new replicates."""
+    if not isinstance(given, Bootstrap):
+        return result.bootstrap(
+            given, seed=result.recipe.seed if isinstance(result, ExploratoryResult) else seed
+        )
+    if not np.array_equal(given.result.model.loadings, result.model.loadings):
+        raise OptionError(
+            "These intervals belong to another solution. Use this result's own bootstrap()."
+        )
+    return replace(given, result=result)

@@ -1,9 +1,10 @@
 """Word, with tables and figures in APA 7 style."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from io import BytesIO
 from itertools import count
+from math import ceil
 from pathlib import Path
 from xml.sax.saxutils import escape
 
@@ -106,17 +107,37 @@ def _add_note(document: Document, note: str) -> None:
 
 
 def _add_figure(document: Document, figure: Figure, number: int) -> None:
-    picture, (width, height) = figure.png()
-    scale = min(1, _TEXT_WIDTH / width, _FIGURE_HEIGHT / height)
-    # One paragraph, since LibreOffice lets a picture leave a caption that is to be kept with it.
-    paragraph = document.add_paragraph(f"Figure {number}\n", "Caption")
-    title = paragraph.add_run(f"{printable(figure.title)}\n")
-    title.bold, title.italic = False, True
-    paragraph.paragraph_format.keep_together = True
+    for part, (picture, width) in enumerate(_pages(figure)):
+        # One paragraph, since LibreOffice lets a picture leave a caption that is to be kept with it.
+        paragraph = document.add_paragraph(
+            f"Figure {number}{' (continued)' * bool(part)}\n", "Caption"
+        )
+        title = paragraph.add_run(f"{printable(figure.title)}\n")
+        title.bold, title.italic = False, True
+        paragraph.paragraph_format.keep_together = True
+        shape = paragraph.add_run().add_picture(picture, width=Inches(width))
+        shape._inline.docPr.set("descr", printable(figure.title))
     paragraph.paragraph_format.keep_with_next = bool(figure.note)
-    shape = paragraph.add_run().add_picture(BytesIO(picture), width=Inches(scale * width))
-    shape._inline.docPr.set("descr", printable(figure.title))
     _add_note(document, figure.note)
+
+
+def _pages(figure: Figure) -> Iterator[tuple[BytesIO, float]]:
+    """The picture and its width, in overlapping strips if one page would shrink it past reading."""
+    from PIL import Image
+
+    picture, (width, height) = figure.png()
+    scale = min(1, _TEXT_WIDTH / width)
+    count = ceil(0.8 * scale * height / _FIGURE_HEIGHT)
+    image = Image.open(BytesIO(picture))
+    step, overlap = ceil(image.height / count), round(0.25 * image.height / height) * (count > 1)
+    scale = min(scale, _FIGURE_HEIGHT / (height * (step + overlap) / image.height))
+    for top in range(0, image.height, step):
+        strip = BytesIO()
+        image.crop((0, top, image.width, min(top + step + overlap, image.height))).save(
+            strip, "png", compress_level=3
+        )
+        strip.seek(0)
+        yield strip, scale * width
 
 
 def _add_table(document: Document, table: Table, number: int) -> None:

@@ -89,8 +89,8 @@ class Retention(Printable):
             notes.append(Note("no_factors", message))
         if self.parallel.factor_eigenvalues is None:
             message = (
-                "Parallel analysis of factor eigenvalues gives no answer: the matrix is not "
-                "positive definite, so it has no squared multiple correlations."
+                "Parallel analysis of factor eigenvalues gives no answer: it needs a positive "
+                "definite matrix and, for normal data, at most 200 items."
             )
             notes.append(Note("no_parallel_factors", message))
         if self.correlation.estimate.wide:

@@ -122,3 +122,27 @@ def _one_row_a_case(rows: Rows) -> Rows:
             "in parallel analysis. Give the correlation matrix with n_obs (--n-obs)."
         )
     return Rows(np.repeat(rows.values, rows.weights.astype(int), axis=0), rows.ordinal)
+
+
+def bidiagonal_spectra(p: int, df: int, random: np.random.Generator, count: int) -> Floats:
+    """The nonzero eigenvalues of many unrelated items, with no p × p matrix.
+
+    Dumitriu and Edelman's bidiagonal model gives those of a covariance matrix. Standardising the
+    items fixes their sum and narrows their spread, which is matched to the known mean of Σr².
+    """
+    from scipy.linalg.lapack import dsterf
+
+    rank, side = sorted((p, df))
+    spectra = np.empty((count, rank))
+    for spectrum in spectra:
+        diagonal, below = (
+            random.chisquare(side - np.arange(rank)),
+            random.chisquare(np.arange(rank - 1, 0, -1)),
+        )
+        spectrum[:] = dsterf(diagonal + np.append(0, below), np.sqrt(diagonal[:-1] * below))[0][
+            ::-1
+        ]
+    shares = spectra / spectra.mean(axis=1, keepdims=True)
+    of_correlations = rank / p * (1 + (p - 1) / df) - 1
+    of_covariances = rank * (rank + side + 1) / (rank * side + 2) - 1
+    return np.asarray(p / rank * (1 + (shares - 1) * np.sqrt(of_correlations / of_covariances)))

@@ -9,9 +9,12 @@ from efakit.arrays import Floats
 from efakit.correlation.estimate import Estimate
 from efakit.draws import run_draws
 from efakit.retention.criteria import leading_count
-from efakit.retention.null import PermutationNull, WishartNull, null_model
+from efakit.retention.null import PermutationNull, WishartNull, bidiagonal_spectra, null_model
 from efakit.retention.spectra import eigenvalues, reduced
 from efakit.threads import serial_blas
+
+# Past this many items, null eigenvalues of normal data are drawn without their matrices.
+MOST_DRAWN_ITEMS = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,7 +22,8 @@ class ParallelAnalysis:
     """Observed eigenvalues, and the mean, 5th and 95th percentile of the null's, descending.
 
     The `factor_` arrays have squared multiple correlations on the diagonal. They are None if they
-    were not asked for, or if the matrix is not positive definite. `null` names how it was drawn.
+    were not asked for, if the matrix is not positive definite, or for over 200 normal items.
+    `null` names how it was drawn.
     """
 
     draws: int
@@ -58,8 +62,14 @@ def parallel_analysis(
 ) -> ParallelAnalysis:
     """`factors=False` skips the factor eigenvalues, and leaves the others as they are."""
     if estimate.wide:
-        return _wide_analysis(estimate, draws, seed)
+        return _large_analysis(estimate, draws, seed)
     null, factors = null_model(estimate), factors and estimate.log_determinant is not None
+    if (
+        estimate.n_items > MOST_DRAWN_ITEMS
+        and isinstance(null, WishartNull)
+        and null.inflation is None
+    ):
+        return _large_analysis(estimate, draws, seed)
     task = partial(_null_spectra, null, factors)
     drawn = np.concatenate(run_draws(task, draws, null.batch, seed, "Parallel analysis"), axis=1)
     return _summarised(_spectra(estimate.matrix[None], factors)[:, 0], drawn, null.name)
@@ -71,34 +81,14 @@ def _summarised(observed: Floats, drawn: Floats, null: str) -> ParallelAnalysis:
     return ParallelAnalysis(drawn.shape[1], null, *np.concatenate(summaries))
 
 
-def _wide_analysis(estimate: Estimate, draws: int, seed: int) -> ParallelAnalysis:
+def _large_analysis(estimate: Estimate, draws: int, seed: int) -> ParallelAnalysis:
+    assert estimate.n_obs is not None
     observed = estimate.eigenvalues()
-    task = partial(_wide_spectra, len(observed), estimate.n_items)
-    return _summarised(
-        observed[None],
-        np.concatenate(run_draws(task, draws, 25, seed, "Parallel analysis"))[None],
-        "normal",
-    )
-
-
-def _wide_spectra(rank: int, p: int, random: np.random.Generator, count: int) -> Floats:
-    """Null eigenvalues with no p × p matrix, from Dumitriu and Edelman's bidiagonal Wishart.
-
-    Standardising the items fixes the trace, and takes the variances' share out of the spread.
-    """
-    from scipy.linalg.lapack import dsterf
-
-    spectra = np.empty((count, rank))
-    for spectrum in spectra:
-        diagonal, below = (
-            random.chisquare(p - np.arange(rank)),
-            random.chisquare(np.arange(rank - 1, 0, -1)),
-        )
-        spectrum[:] = dsterf(diagonal + np.append(0, below), np.sqrt(diagonal[:-1] * below))[0][
-            ::-1
-        ]
-    shares = spectra / spectra.mean(axis=1, keepdims=True)
-    return np.asarray(p / rank * (1 + (shares - 1) * np.sqrt(rank / (rank + 2))))
+    df = len(observed) if estimate.wide else round(estimate.n_obs) - 1
+    task = partial(bidiagonal_spectra, estimate.n_items, df)
+    drawn = np.concatenate(run_draws(task, draws, 25, seed, "Parallel analysis"))
+    drawn = np.pad(drawn, [(0, 0), (0, len(observed) - drawn.shape[1])])
+    return _summarised(observed[None], drawn[None], "normal")
 
 
 def _null_spectra(

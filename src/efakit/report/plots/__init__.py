@@ -1,19 +1,30 @@
 """Figures of a result. Each has a module of its name, whose `draw` takes a canvas."""
 
-from contextlib import suppress
 from dataclasses import dataclass, field
 
-import numpy as np
 from matplotlib.axes import Axes
 
-from efakit.errors import EfakitError, ModelError, OptionError, check_choice, check_count
-from efakit.report.analysis import MANY_ITEMS, REPLICATES, Analysis
+from efakit.errors import EfakitError as EfakitError
+from efakit.errors import (
+    ModelError,
+    OptionError,
+    check_choice,
+    check_count,
+)
+from efakit.report.analysis import MANY_ITEMS as MANY_ITEMS
+from efakit.report.analysis import (
+    REPLICATES,
+    bootstrap_for,
+    parallel_for,
+)
+from efakit.report.analysis import Analysis as Analysis
 from efakit.report.plots import axes, intervals, loadings, path, residuals, scree
 from efakit.report.plots.canvas import canvas_for
 from efakit.results.base import Result
-from efakit.results.exploratory import ExploratoryResult
+from efakit.results.exploratory import ExploratoryResult as ExploratoryResult
 from efakit.results.uncertainty import Bootstrap
-from efakit.retention.parallel import ParallelAnalysis, parallel_analysis
+from efakit.retention.parallel import ParallelAnalysis
+from efakit.retention.parallel import parallel_analysis as parallel_analysis
 
 
 @dataclass(frozen=True)
@@ -32,14 +43,7 @@ class Plots:
         By default that is the result's own, or a new one if N is known and the items are 300 or
         fewer.
         """
-        result = self.result
-        parallel = parallel or Analysis.of(result).parallel
-        if parallel is None and result.n_obs and len(result.items) <= MANY_ITEMS:
-            with suppress(EfakitError):  # the plot then has no band
-                parallel = parallel_analysis(
-                    result.correlation.estimate, seed=self._seed, factors=False
-                )
-        return scree.draw(canvas_for(ax), result, parallel)
+        return scree.draw(canvas_for(ax), self.result, parallel or parallel_for(self.result))
 
     def loadings(self, ax: Axes | None = None) -> Axes:
         """A heat map of the pattern, sorted by factor, with the items' wording."""
@@ -47,13 +51,7 @@ class Plots:
 
     def intervals(self, ax: Axes | None = None, bootstrap: Bootstrap | int | None = None) -> Axes:
         """Loadings with intervals, from this result's bootstrap or that many new replicates."""
-        if not isinstance(bootstrap, Bootstrap):
-            count = REPLICATES if bootstrap is None else bootstrap
-            bootstrap = self.result.bootstrap(count, seed=self._seed)
-        elif not np.array_equal(bootstrap.result.model.loadings, self.result.model.loadings):
-            raise OptionError(
-                "These intervals belong to another solution. Use this result's own bootstrap()."
-            )
+        bootstrap = bootstrap_for(self.result, REPLICATES if bootstrap is None else bootstrap)
         return intervals.draw(canvas_for(ax), self.result, bootstrap)
 
     def path(self, ax: Axes | None = None) -> Axes:
@@ -75,10 +73,6 @@ class Plots:
         if pair[0] == pair[1]:
             raise OptionError("Give two different factors.")
         return axes.draw(canvas_for(ax), self.result, *pair)
-
-    @property
-    def _seed(self) -> int:
-        return self.result.recipe.seed if isinstance(self.result, ExploratoryResult) else 0
 
     def _position(self, factor: str | int) -> int:
         factors = self.result.factors
