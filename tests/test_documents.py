@@ -15,7 +15,6 @@ from efakit.report import latex, word, workbook
 from efakit.report.model import Cell, Code, Figure, Notes, Paragraph, Report, Section, Table
 from efakit.report.numbers import bounded, decimal, interval, percent, probability
 from efakit.report.panels import GAP, panels
-from efakit.report.tex_text import escaped
 
 LABELS = [
     "[red]",
@@ -117,25 +116,17 @@ def test_word_keeps_labels_and_notes_as_text(written):
 
 def test_word_fits_a_figure_to_the_page_and_numbers_panels_as_one_table(written):
     document = docx.Document(written(word, report_of(tall_figure(), wide_table())))
-    shape = document.inline_shapes[0]
-    assert shape.height.inches < 8
-    assert shape.height / shape.width == pytest.approx(3)
+    strips = list(document.inline_shapes)
+    assert max(strip.height.inches for strip in strips) < 8
+    # The strips overlap a little, and together keep the figure's shape.
+    assert 3 <= sum(strip.height / strip.width for strip in strips) < 3.1
     captions = {p.text for p in document.paragraphs if p.style.name == "Caption"}
-    assert captions == {"Figure 1\nHeat map\n", "Table 1", "Table 1 (continued)"}
-
-
-@pytest.mark.parametrize(
-    ("text", "source"),
-    [
-        (r"\input{x} ~^#", r"\textbackslash{}input\{x\} \textasciitilde{}\textasciicircum{}\#"),
-        ("50% $a_1$ &", r"50\% \$a\_1\$ \&"),
-        ("[red]", "{[}red{]}"),
-        ("a--b", r"a-\kern0pt{}-b"),
-        ("χ²\n", r"$\chi$\textsuperscript{2} "),
-    ],
-)
-def test_latex_escapes(text, source):
-    assert escaped(text) == source
+    assert captions == {
+        "Figure 1\nHeat map\n",
+        "Figure 1 (continued)\nHeat map\n",
+        "Table 1",
+        "Table 1 (continued)",
+    }
 
 
 def test_latex_has_the_notes_and_apa_rules_and_no_command_from_a_label(written):

@@ -35,6 +35,7 @@ def test_matches_the_dense_path(rows, weighted, monkeypatch):
 def test_retention_reports_and_saving_need_no_matrix(rows, tmp_path):
     result = ek.efa(rows)
     assert result.n_factors == ek.retain(rows, draws=50).suggestions["parallel"] == 3
+    assert "no answer" in " ".join(ek.retain(rows, draws=50).summary().split())
     result.report(tmp_path / "r.html")
     result.save(tmp_path / "r.json")
     assert "strongest items" in result.summary()

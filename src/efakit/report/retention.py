@@ -43,7 +43,8 @@ def retention_report(result: Retention) -> Report:
         Paragraph(f"Parallel analysis suggests {found}."),
         Table("Suggestions", ["Rule", "Meaning", "Factors"], rules, stubs=2),
     ]
-    evidence = [parallel_table(result.parallel, len(result.table) - 1), _criteria_table(result)]
+    evidence = [parallel_table(result.parallel, len(result.table) - 1)]
+    evidence += [] if result.correlation.estimate.wide else [_criteria_table(result)]
     return Report(
         "Number of factors",
         [
