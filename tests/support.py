@@ -91,3 +91,13 @@ def awkward_problems(draw):
     rows = random.standard_normal((draw(st.integers(p + 2, 60)), p))
     rows += random.standard_normal((len(rows), 2)) @ random.standard_normal((2, p))
     return np.corrcoef(rows.T), draw(st.integers(1, min(p - 1, 6)))
+
+
+def survey(categories=None, gaps=0.0, rows=3000):
+    """Answers to q1 … q8 on two factors: continuous, or rated from 1 to `categories`."""
+    random = np.random.default_rng(0)
+    values = np.repeat(random.normal(size=(rows, 2)), 4, axis=1) + random.normal(size=(rows, 8))
+    if categories:
+        values = np.digitize(values, np.linspace(-2, 2, categories + 1)[1:-1]) + 1.0
+    values[random.random(values.shape) < gaps] = np.nan
+    return pd.DataFrame(values, columns=[f"q{j}" for j in range(1, 9)])

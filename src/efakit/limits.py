@@ -11,6 +11,8 @@ MOST_FACTORS = 300
 MOST_CATEGORIES = 50
 MOST_STARTS = 10_000
 MOST_DRAWS = 1_000_000
+MOST_CELLS_IN_MEMORY = 30_000_000  # a larger file is streamed
+CHUNK_CELLS = 500_000
 
 
 def check_dense(size: int, copies: int, step: str, remedy: str) -> None:

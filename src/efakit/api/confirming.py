@@ -16,6 +16,7 @@ from efakit.correlation.checks import smoothing_note
 from efakit.data.dataset import Dataset
 from efakit.data.matrix import Correlation
 from efakit.data.reading import read
+from efakit.data.stream import IN_MEMORY, Stream
 from efakit.errors import DataError, ModelError, check_count, check_number
 from efakit.fit.tangent import constrained_tangent
 from efakit.notes import Note, listing
@@ -78,12 +79,12 @@ def _fit(sample: Correlation, specification: Specification) -> ConstrainedResult
         )
         notes.append(Note("scale_fixed_twice", message))
     scales = np.ones(p) if given.deviations is None else given.deviations
-    if given.is_latent and given.rows is not None:
-        if tied := selected(sample.items, given.rows.ordinal & ~np.isnan(table.diagonal()[:p])):
+    if given.is_latent and given.basis is not None:
+        if tied := selected(sample.items, given.basis.ordinal & ~np.isnan(table.diagonal()[:p])):
             raise ModelError(
                 f"The residual variance of an ordinal item follows from its loadings, and cannot be fixed: {listing(tied)}. Free it, or use correlation='pearson'."
             )
-        scales = np.where(given.rows.ordinal, 1.0, scales)
+        scales = np.where(given.basis.ordinal, 1.0, scales)
     problem = Problem.of(specification, given, scales)
     check_identified(problem)
     solution, converged = estimate(problem)
@@ -122,7 +123,7 @@ def confirm(result: ExploratoryResult, data: Any, threshold: float) -> Confirmat
     earlier = result.correlation.estimate
     method = "auto" if earlier.method == "given" else earlier.method
     specification = Specification(tuple(parse(model)), orthogonal=False)
-    if not isinstance(data, Dataset | Correlation):
+    if not isinstance(data, Dataset | Correlation | Stream):
         # New data are read as the first were: the same codes, answer order and reverse keying.
         options = {
             name: value
@@ -184,6 +185,8 @@ def split(data: Any, seed: int = 0) -> tuple[Dataset, Dataset]:
     dataset = read(data)
     if isinstance(dataset, Correlation):
         raise DataError("A matrix cannot be split in two. Give the rows of answers.")
+    if isinstance(dataset, Stream):
+        raise DataError(f"Data that are read in chunks cannot be split in two. {IN_MEMORY}")
     shuffled = np.random.default_rng(check_count("seed", seed, 0)).permutation(len(dataset.values))
     first, second = (
         dataset.rows(np.sort(half), [seed, number])

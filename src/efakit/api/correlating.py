@@ -1,19 +1,27 @@
 """From any input to a Correlation."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from efakit.arrays import Names
 from efakit.correlation.checks import check_independent, check_no_copies
-from efakit.correlation.estimate import Estimate, estimate_correlations
-from efakit.correlation.kinds import CORRELATIONS, MISSING_RULES
-from efakit.correlation.moments import Moments
+from efakit.correlation.estimate import (
+    Estimate,
+    check_item_count,
+    estimate_correlations,
+    estimate_from_summary,
+)
+from efakit.correlation.kinds import CORRELATIONS, FROM_SUMMARY, MISSING_RULES
 from efakit.data.matrix import Correlation
 from efakit.data.reading import read
+from efakit.data.reducing import summarise
+from efakit.data.stream import IN_MEMORY, Stream
 from efakit.errors import OptionError, check_choice
 from efakit.linalg.dense import log_determinant
+from efakit.notes import Note
 from efakit.threads import serial_blas
 
 
@@ -42,10 +50,32 @@ def correlate(
     dataset = read(data, items=items)
     if isinstance(dataset, Correlation):
         return dataset
+    if isinstance(dataset, Stream):
+        return _streamed(dataset, method, missing)
     estimate = estimate_correlations(
         dataset.values, dataset.items, method, missing, dataset.weights, dataset.ordered
     )
     return Correlation.assemble(estimate, dataset.items, dataset.source, dataset)
+
+
+def _streamed(stream: Stream, method: str, missing: str) -> Correlation:
+    if method not in FROM_SUMMARY or missing == "fiml":
+        asked = "missing='fiml'" if missing == "fiml" else f"correlation={method!r}"
+        raise OptionError(
+            f"{asked} needs all the rows at once, and these data are read in chunks. {IN_MEMORY} "
+            "Or use Pearson or polychoric correlations, pairwise or listwise."
+        )
+    check_item_count(stream.items)
+    summary = summarise(stream, method, missing)
+    note = Note(
+        "streamed",
+        "The rows were read in chunks and not kept, so any parallel analysis or bootstrap draws "
+        "from the correlations and N.",
+    )
+    source = replace(stream.source, rows_read=summary.rows_read, notes=(*stream.source.notes, note))
+    return Correlation.assemble(
+        estimate_from_summary(summary, stream.items, missing), stream.items, source
+    )
 
 
 def sized(
@@ -77,15 +107,13 @@ def _check_no_dependency(estimate: Estimate, items: Names) -> None:
     if estimate.wide:
         return
     matrix, count = estimate.matrix, estimate.n_obs or np.inf
-    if estimate.rows is not None and (estimate.method != "pearson" or estimate.coverage < 1):
-        values = estimate.rows.values
-        complete = values[~np.isnan(values).any(axis=1)]
-        pairwise = estimate.rows.moments.correlations()
-        check_no_copies(pairwise, items, estimate.rows.moments.counts)
+    basis = estimate.basis
+    if basis is not None and (estimate.method != "pearson" or estimate.coverage < 1):
+        check_no_copies(basis.moments.correlations(), items, basis.moments.counts)
         # Few complete rows of coarse answers can be dependent by chance.
-        if len(complete) < 2 * len(items) + 20:
+        if basis.rows_complete < 2 * len(items) + 20 or (complete := basis.complete) is None:
             return
-        matrix, count = Moments.of(complete).correlations(), len(complete)
+        matrix, count = complete.correlations(), basis.rows_complete
         if np.isnan(matrix).any() or log_determinant(matrix) is not None:
             return
     elif estimate.log_determinant is not None:

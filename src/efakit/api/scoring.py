@@ -1,13 +1,16 @@
 """Factor scores for any rows, read and standardised as the original sample was."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from efakit.arrays import Floats, numbered, selected
+from efakit.arrays import Bools, Floats, numbered, selected
 from efakit.data.dataset import Dataset
 from efakit.data.reading import read
+from efakit.data.reducing import summarise
+from efakit.data.stream import Stream
 from efakit.errors import DataError, OptionError
 from efakit.notes import counted, listing
 from efakit.results.base import Result
@@ -18,8 +21,26 @@ from efakit.threads import serial_blas
 @serial_blas
 def scores(result: Result, data: Any, method: str) -> pd.DataFrame:
     method, answers = score_method(method), answers_for(result, data)
-    values = scorer_of(result).scores(_standardised(result, answers.values), method)
-    return pd.DataFrame(values, answers.index, list(result.factors))
+    tables = [table for _, table in scored_chunks(result, answers, method)]
+    if len(tables) == 1:
+        return tables[0]
+    # A file's chunks each count their rows from zero.
+    is_file = isinstance(answers, Stream) and not answers.is_lazy
+    return pd.concat(tables, ignore_index=is_file and isinstance(tables[0].index, pd.RangeIndex))
+
+
+def scored_chunks(
+    result: Result, answers: Dataset | Stream, method: str
+) -> Iterator[tuple[Dataset, pd.DataFrame]]:
+    """Each chunk of answers with its scores. Rows in memory are one chunk."""
+    with serial_blas:
+        scorer, (means, deviations) = scorer_of(result), _standard(result, answers)
+    for chunk in answers.chunks() if isinstance(answers, Stream) else [answers]:
+        with serial_blas:
+            values = scorer.scores(
+                np.ascontiguousarray((chunk.values - means) / deviations), method
+            )
+        yield chunk, pd.DataFrame(values, chunk.index, list(result.factors))
 
 
 def scorer_of(result: Result) -> Scorer:
@@ -28,7 +49,7 @@ def scorer_of(result: Result) -> Scorer:
     return Scorer(result.model, observed, components=result.noun == "component")
 
 
-def answers_for(result: Result, data: Any, **overrides: Any) -> Dataset:
+def answers_for(result: Result, data: Any, **overrides: Any) -> Dataset | Stream:
     """The result's items in `data`, coded as they were in the original sample."""
     original = result.correlation.source.options
     options = {n: v for n, v in original.items() if n not in ("weights", "sheet", "items")}
@@ -40,13 +61,15 @@ def answers_for(result: Result, data: Any, **overrides: Any) -> Dataset:
         undo = done.get("reverse", {})
         reverse = {i: ends for i, ends in (undo | reverse).items() if (i in undo) != (i in reverse)}
     options["reverse"] = {i: ends for i, ends in reverse.items() if i in result.items} or None
+    if isinstance(data, Stream):  # it is coded afresh, so the original's keying replaces its own
+        options["reverse"] = options["reverse"] or {}
     try:
         answers = read(_labelled(data, result.items), items=result.items, **options | overrides)
     except OptionError as error:
         if not str(error).startswith("Unknown item"):
             raise
         raise DataError(f"Scores need a column for every item of the model. {error}") from None
-    if not isinstance(answers, Dataset):
+    if not isinstance(answers, Dataset | Stream):
         raise DataError("Scores need rows of answers, and these data are a matrix.")
     if answers.items != result.items:  # an absent name was taken for a range or a pattern
         absent = listing(item for item in result.items if item not in answers.items)
@@ -76,17 +99,26 @@ def _labelled(data: Any, items: tuple[str, ...]) -> Any:
     )
 
 
-def _standardised(result: Result, values: Floats) -> Floats:
+def _standard(result: Result, answers: Dataset | Stream) -> tuple[Floats, Floats]:
+    """The means and deviations to standardise by. Scores, by convention, divide by N − 1."""
     estimate = result.correlation.estimate
     if estimate.means is not None and estimate.deviations is not None:
-        # The estimate divides by N; scores, by convention, by N − 1.
         correction = np.sqrt(estimate.n_obs / (estimate.n_obs - 1)) if estimate.n_obs else 1.0
-        return (values - estimate.means) / (estimate.deviations * correction)
-    varies = np.fmax.reduce(values) > np.fmin.reduce(values)
+        return estimate.means, estimate.deviations * correction
+    if isinstance(answers, Stream):
+        moments = summarise(answers, "pearson", "pairwise").moments
+        _check_own_variation(result, moments.deviations() > 0)
+        return moments.means(), moments.deviations() * np.sqrt(
+            moments.answers / (moments.answers - 1)
+        )
+    values = answers.values
+    _check_own_variation(result, np.fmax.reduce(values) > np.fmin.reduce(values))
+    return np.nanmean(values, axis=0), np.nanstd(values, axis=0, ddof=1)
+
+
+def _check_own_variation(result: Result, varies: Bools) -> None:
     if constant := selected(result.items, ~varies):
         raise DataError(
             "A result from a matrix has no means, so these rows are standardised by their own, "
             f"but there is no variation in {listing(constant)}. Score more rows at once."
         )
-    own: Floats = (values - np.nanmean(values, axis=0)) / np.nanstd(values, axis=0, ddof=1)
-    return own

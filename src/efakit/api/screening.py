@@ -53,7 +53,10 @@ def screen(
     complete_rows = mardia = outliers = straight_liners = None
     if dataset is None:
         subject = "Item distributions, Mardia's tests, outliers and straight-liners"
-        notes.append(_withheld("no_rows", subject, "a matrix holds no rows of answers"))
+        reason = "a matrix holds no rows of answers"
+        if correlated.estimate.summary is not None:
+            reason = "the rows were not kept. Screen a sample of them, in a pandas table"
+        notes.append(_withheld("no_rows", subject, reason))
     else:
         described = [diagnostics.describe(column) for column in dataset.values.T]
         table = pd.DataFrame(described, list(names)).join(table)

@@ -6,9 +6,10 @@ from typing import Annotated
 from cyclopts import App, Parameter
 
 import efakit as ek
-from efakit.cli.options import File, Input, Model, Seed, choices
+from efakit.cli.options import File, Input, Model, Scheduler, Seed, choices
 from efakit.cli.output import Output, finish
 from efakit.cli.score import score
+from efakit.cluster import connected
 from efakit.extraction.methods import METHODS
 from efakit.output import Location
 
@@ -44,6 +45,7 @@ def fit(
     bootstrap: Replicates = None,
     save: Save = None,
     seed: Seed = 0,
+    scheduler: Scheduler = None,
     data: Input = Input(),
     model: Model = Model(),
     output: Output = Output(),
@@ -51,20 +53,21 @@ def fit(
     """Run an exploratory factor analysis."""
     inputs: list[Location | None] = [file, model.target]
     output.check(inputs, save)
-    rows = data.read(file)
-    rows, held_out = ek.split(rows, seed) if split else (rows, None)
-    result = ek.efa(rows, n_factors, seed=seed, **data.arguments(), **model.arguments())
-    if names:
-        result = result.rename([name.strip() for name in names.split(",")])
-    finish(
-        result,
-        output,
-        inputs,
-        bootstrap,
-        save,
-        seed,
-        confirmation=result.confirm(held_out) if split else None,
-    )
+    with connected(scheduler):
+        rows = data.read(file)
+        rows, held_out = ek.split(rows, seed) if split else (rows, None)
+        result = ek.efa(rows, n_factors, seed=seed, **data.arguments(), **model.arguments())
+        if names:
+            result = result.rename([name.strip() for name in names.split(",")])
+        finish(
+            result,
+            output,
+            inputs,
+            bootstrap,
+            save,
+            seed,
+            confirmation=result.confirm(held_out) if split else None,
+        )
 
 
 @app.command
@@ -85,6 +88,7 @@ def cfa(
     bootstrap: Replicates = None,
     save: Save = None,
     seed: Seed = 0,
+    scheduler: Scheduler = None,
     data: Input = Input(),
     output: Output = Output(),
 ) -> None:
@@ -102,11 +106,14 @@ def cfa(
             ) from None
     output.check(inputs, save)
     items = dict.fromkeys(term.right for term in parse(model) if term.operator == "=~")
-    result = ek.cfa(data.read(file, list(items)), model, orthogonal, **data.arguments())
-    comparison = (
-        ek.compare(result, ek.cfa(result.correlation, model, not orthogonal)) if compare else None
-    )
-    finish(result, output, inputs, bootstrap, save, seed, comparison=comparison)
+    with connected(scheduler):
+        result = ek.cfa(data.read(file, list(items)), model, orthogonal, **data.arguments())
+        comparison = (
+            ek.compare(result, ek.cfa(result.correlation, model, not orthogonal))
+            if compare
+            else None
+        )
+        finish(result, output, inputs, bootstrap, save, seed, comparison=comparison)
 
 
 @app.command
@@ -125,19 +132,21 @@ def retain(
     max_factors: Annotated[int | None, Parameter(help="The most factors to fit.")] = None,
     draws: Annotated[int, Parameter(help="Null matrices in parallel analysis.")] = 1000,
     seed: Seed = 0,
+    scheduler: Scheduler = None,
     data: Input = Input(),
     output: Output = Output(),
 ) -> None:
     """Suggest the number of factors, by parallel analysis and other rules."""
     output.check([file])
-    result = ek.retain(
-        data.read(file),
-        method=method,
-        max_factors=max_factors,
-        draws=draws,
-        seed=seed,
-        **data.arguments(),
-    )
+    with connected(scheduler):
+        result = ek.retain(
+            data.read(file),
+            method=method,
+            max_factors=max_factors,
+            draws=draws,
+            seed=seed,
+            **data.arguments(),
+        )
     output.deliver(result, [file])
 
 

@@ -23,7 +23,12 @@ def given(**options: Any) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
 
-File = Annotated[str, choices("A data file, or an example", (f"example:{n}" for n in EXAMPLES))]
+File = Annotated[
+    str, choices("A data file, a folder of them, or an example", (f"example:{n}" for n in EXAMPLES))
+]
+Scheduler = Annotated[
+    str | None, Parameter(help="A Dask scheduler's address, for the draws and for large files.")
+]
 Seed = Annotated[int, Parameter(help="Seeds everything random.")]
 
 

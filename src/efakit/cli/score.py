@@ -1,6 +1,8 @@
 """The `score` subcommand."""
 
 import sys
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
@@ -14,7 +16,7 @@ from efakit.scores import METHODS, score_method
 if TYPE_CHECKING:
     import pandas as pd
 
-    from efakit.data.dataset import Dataset
+    from efakit.data.dataset import Dataset, Source
     from efakit.results.base import Result
 
 
@@ -36,7 +38,7 @@ def score(
     model: Model = Model(),
 ) -> None:
     """Write each respondent's factor scores beside the file's ID columns."""
-    from efakit.api.scoring import answers_for
+    from efakit.api.scoring import answers_for, scored_chunks
     from efakit.cli.writing import check_output, write_table
 
     method, inputs = score_method(scores), [file, result, model.target]
@@ -61,9 +63,22 @@ def score(
         }
         source = ek.example(file.removeprefix("example:")) if file.startswith("example:") else file
         answers = answers_for(fitted, source, sheet=data.sheet, **codes)
-    table = fitted.scores(answers, method)
-    write_table([_identified(table, answers)], output, inputs)
-    _tell(fitted, answers, table, method)
+    tally: Counter[str] = Counter()
+    write_table(_tallied(scored_chunks(fitted, answers, method), tally), output, inputs)
+    _tell(fitted, answers.source, tally, method)
+
+
+def _tallied(
+    chunks: Iterable[tuple["Dataset", "pd.DataFrame"]], tally: Counter[str]
+) -> Iterator["pd.DataFrame"]:
+    """The tables to write, counting their rows as they pass."""
+    import numpy as np
+
+    for answers, scores in chunks:
+        unscored = scores.isna().any(axis=1).to_numpy()
+        partial = np.isnan(answers.values).any(axis=1) & ~unscored
+        tally.update(rows=len(scores), partial=int(partial.sum()), unscored=int(unscored.sum()))
+        yield _identified(scores, answers)
 
 
 def _identified(scores: "pd.DataFrame", answers: "Dataset") -> "pd.DataFrame":
@@ -81,22 +96,18 @@ def _identified(scores: "pd.DataFrame", answers: "Dataset") -> "pd.DataFrame":
     return pd.concat([part.reset_index(drop=True) for part in parts], axis=1)
 
 
-def _tell(result: "Result", answers: "Dataset", scores: "pd.DataFrame", method: str) -> None:
+def _tell(result: "Result", source: "Source", tally: Counter[str], method: str) -> None:
     """Say what was read and scored, apart from the table itself."""
-    import numpy as np
-
     from efakit.report.context import data_section
     from efakit.report.model import Paragraph, printable
 
-    unscored = scores.isna().any(axis=1).to_numpy()
-    partial = np.isnan(answers.values).any(axis=1) & ~unscored
     origin = data_section(result.correlation).blocks
     lines = [
         f"Model: {result.label}.",
         *(block.text for block in origin if isinstance(block, Paragraph)),
-        *(f"Note: {note}" for note in dict.fromkeys([*result.notes, *answers.source.notes])),
-        f"Scores ({method}) for {counted(len(scores), 'row')}, in the file's order: "
-        f"{partial.sum():,} from incomplete answers, {unscored.sum():,} left empty for too few.",
+        *(f"Note: {note}" for note in dict.fromkeys([*result.notes, *source.notes])),
+        f"Scores ({method}) for {counted(tally['rows'], 'row')}, in the file's order: "
+        f"{tally['partial']:,} from incomplete answers, {tally['unscored']:,} left empty for too few.",
     ]
     if result.correlation.estimate.means is None:
         lines.append(

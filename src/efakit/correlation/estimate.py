@@ -5,16 +5,18 @@ from functools import cached_property
 
 import numpy as np
 
-from efakit.arrays import Bools, Floats, Names, numbered, selected
+from efakit.arrays import Bools, Floats, Ints, Names, numbered, selected
 from efakit.correlation.kinds import find
-from efakit.correlation.rows import Rows
+from efakit.correlation.rows import Rows, usable
+from efakit.correlation.summary import Summary, check_room
+from efakit.correlation.tables import AUTO_CATEGORIES, MOST_VALUES, could_be_ordinal
+from efakit.correlation.weights import WeightTotals
 from efakit.correlation.wide import Wide, is_wide, wide_moments
 from efakit.errors import DataError, OptionError
 from efakit.limits import MOST_CATEGORIES, MOST_ITEMS, check_dense
 from efakit.linalg.dense import log_determinant
 from efakit.notes import Note, counted, listing
 
-AUTO_CATEGORIES = 4
 MIXED_CATEGORIES = 11
 _FEWEST_ROWS = 3
 
@@ -38,6 +40,12 @@ class Estimate:
     coverage: float = 1.0  # the share of the sample that a typical pair of items has
     sampling_weights: bool = False
     wide: Wide | None = None
+    summary: Summary | None = None  # in place of the rows, if they were streamed
+
+    @property
+    def basis(self) -> Rows | Summary | None:
+        """Whichever holds the moments and the tables."""
+        return self.rows or self.summary
 
     @cached_property
     def matrix(self) -> Floats:
@@ -84,7 +92,10 @@ class Estimate:
                 rows.values, numbered("x", len(columns)), "pearson", "pairwise", rows.weights
             )
         stored = self.matrix[np.ix_(columns, columns)]
-        return replace(self, stored=stored, means=means, deviations=deviations, rows=rows)
+        summary = self.summary and self.summary.subset(columns)
+        return replace(
+            self, stored=stored, means=means, deviations=deviations, rows=rows, summary=summary
+        )
 
 
 def estimate_correlations(
@@ -96,6 +107,90 @@ def estimate_correlations(
     ordered: frozenset[str] = frozenset(),
 ) -> Estimate:
     """Correlate the columns of `values`, in which NaN marks a missing answer."""
+    check_item_count(items)
+    if missing == "fiml" and method not in ("auto", "pearson"):
+        raise OptionError(
+            f"missing='fiml' assumes normal items, so it cannot give {method} correlations. Use missing='pairwise'."
+        )
+    values, weights = usable(values, weights, missing)
+    _check_row_count(len(values), missing)
+    rows, totals = Rows(values, np.zeros(len(items), bool)), None
+    if weights is not None:
+        totals = WeightTotals.of(weights)
+        rows = replace(rows, weights=weights * totals.scale, repeats=totals.whole)
+    rows, method = _typed(rows, items, "pearson" if missing == "fiml" else method, ordered)
+    if method == "pearson" and is_wide(*values.shape) and not np.isnan(values.sum()):
+        wide, means, deviations = wide_moments(values, rows.weights)
+        check_varies(deviations > 0, items)
+        return Estimate(
+            None,
+            totals.size if totals else len(values),
+            method,
+            missing,
+            len(values),
+            means,
+            deviations,
+            (totals.note(),) if totals else (),
+            rows,
+            sampling_weights=not rows.repeats,
+            wide=wide,
+        )
+    check_room(int(rows.sizes.sum()) if method == "polychoric" else len(items), method, missing)
+    return _estimate(rows, items, method, missing, len(values), totals)
+
+
+def estimate_from_summary(summary: Summary, items: Names, missing: str) -> Estimate:
+    """The same for rows that were streamed."""
+    _check_row_count(summary.rows_used, missing)
+    if summary.method not in ("auto", "pearson"):
+        _check_few_values(summary.sizes, items, summary.method)
+    if summary.weights is not None:
+        summary = summary.scaled(summary.weights.scale)
+    method = "pearson" if summary.counted is None else "polychoric"
+    return _estimate(summary, items, method, missing, summary.rows_used, summary.weights)
+
+
+def _estimate(
+    basis: Rows | Summary,
+    items: Names,
+    method: str,
+    missing: str,
+    rows_used: int,
+    weights: WeightTotals | None,
+) -> Estimate:
+    if method == "polychoric":
+        check_varies(basis.sizes > 1, items)
+        counts, own = basis.tables.pair_counts(), basis.tables.means_and_deviations()
+    else:
+        check_varies(basis.moments.deviations() > 0, items)
+        counts, own = basis.moments.counts, (basis.moments.means(), basis.moments.deviations())
+    check_coverage(counts, items)
+    found = find(basis, method, missing)
+    if np.isnan(found.matrix).any():
+        i, j = np.argwhere(np.isnan(found.matrix))[0]
+        raise DataError(
+            f"{items[i]} and {items[j]} vary too little in the rows that they share, so they have no correlation. Leave out one of them."
+        )
+    n_obs, size_notes = sample_size(counts, missing)
+    means, deviations = found.moments or own
+    weight_notes = (weights.note(),) if weights else ()
+    return Estimate(
+        found.matrix,
+        n_obs,
+        method,
+        missing,
+        rows_used,
+        means,
+        deviations,
+        weight_notes + size_notes + sparse_notes(found.sparse, items),
+        rows=basis if isinstance(basis, Rows) else None,
+        summary=basis if isinstance(basis, Summary) else None,
+        coverage=n_obs / (weights.size if weights else rows_used),
+        sampling_weights=weights is not None and not weights.whole,
+    )
+
+
+def check_item_count(items: Names) -> None:
     if len(items) < 2:
         raise DataError(
             f"Correlations need two items or more, and there is only {listing(items) or 'none'}."
@@ -104,111 +199,24 @@ def estimate_correlations(
         raise DataError(
             f"There are {len(items):,} items, and the limit is {MOST_ITEMS:,}. Choose fewer."
         )
-    if missing == "fiml" and method not in ("auto", "pearson"):
-        raise OptionError(
-            f"missing='fiml' assumes normal items, so it cannot give {method} correlations. Use missing='pairwise'."
-        )
-    rows, notes = _weighted(*_usable(values, weights, missing))
-    rows, method = _typed(rows, items, "pearson" if missing == "fiml" else method, ordered)
-    size = len(rows.values) if rows.weights is None else float(rows.weights.sum())
-    if method == "pearson" and is_wide(*rows.values.shape) and not np.isnan(rows.values.sum()):
-        wide, means, deviations = wide_moments(rows.values, rows.weights)
-        check_varies(deviations > 0, items)
-        return Estimate(
-            None,
-            size,
-            method,
-            missing,
-            len(rows.values),
-            means,
-            deviations,
-            notes,
-            rows,
-            1.0,
-            not rows.repeats,
-            wide,
-        )
-    side = sum(map(len, rows.categories.levels)) if method == "polychoric" else len(items)
-    check_dense(
-        side,
-        8,
-        f"Correlating these items ({method}, {missing})",
-        "Choose fewer items; or use correlation='pearson' and missing='listwise', which need no such matrix when items far outnumber rows.",
-    )
-    if method == "polychoric":
-        sizes = np.array([len(levels) for levels in rows.categories.levels])
-        check_varies(sizes > 1, items)
-        counts, own = rows.tables.pair_counts(), rows.tables.means_and_deviations()
-    else:
-        counts, own = rows.moments.counts, (rows.moments.means(), rows.moments.deviations())
-        check_varies(rows.moments.deviations() > 0, items)
-    check_coverage(counts, items)
-    found = find(rows, method, missing)
-    if np.isnan(found.matrix).any():
-        i, j = np.argwhere(np.isnan(found.matrix))[0]
-        raise DataError(
-            f"{items[i]} and {items[j]} vary too little in the rows that they share, so they have no correlation. Leave out one of them."
-        )
-    n_obs, size_notes = sample_size(counts, missing)
-    means, deviations = found.moments or own
-    notes += size_notes + sparse_notes(found.sparse, items)
-    return Estimate(
-        found.matrix,
-        n_obs,
-        method,
-        missing,
-        len(rows.values),
-        means,
-        deviations,
-        notes,
-        rows,
-        n_obs / size,
-        not rows.repeats,
-    )
 
 
-def _usable(values: Floats, weights: Floats | None, missing: str) -> tuple[Floats, Floats | None]:
-    gaps = np.isnan(values)
-    if gaps.any() or weights is not None:
-        kept = ~(gaps.any(axis=1) if missing == "listwise" else gaps.all(axis=1))
-        if weights is not None:
-            kept &= weights > 0
-            weights = weights[kept]
-        values = values if kept.all() else values[kept]
-    if len(values) < _FEWEST_ROWS:
+def _check_row_count(count: int, missing: str) -> None:
+    if count < _FEWEST_ROWS:
         remedy = " Leave out the items with most gaps, or use missing='pairwise'." * (
             missing == "listwise"
         )
-        raise DataError(
-            f"Only {counted(len(values), 'row')} can be used, too few to correlate.{remedy}"
-        )
-    return values, weights
-
-
-def _weighted(values: Floats, weights: Floats | None) -> tuple[Rows, tuple[Note, ...]]:
-    rows = Rows(values, np.zeros(values.shape[1], bool), weights)
-    if weights is None:
-        return rows, ()
-    if (weights == weights.round()).all():
-        return rows, (
-            Note(
-                "weights",
-                f"The weights are whole numbers, and were taken as frequencies: {weights.sum():,.0f} cases.",
-            ),
-        )
-    weights = weights * weights.sum() / (weights @ weights)
-    message = f"The weights were taken as sampling weights. Kish's effective sample size is {weights.sum():,.1f}."
-    return replace(rows, weights=weights, repeats=False), (Note("weights", message),)
+        raise DataError(f"Only {counted(count, 'row')} can be used, too few to correlate.{remedy}")
 
 
 def _typed(rows: Rows, items: Names, method: str, ordered: frozenset[str]) -> tuple[Rows, str]:
     """Settle which items are ordinal, and so what "auto" and "mixed" come to."""
-    if method not in ("auto", "polychoric", "tetrachoric", "mixed") or (
-        method == "auto" and not could_be_ordinal(rows.values[:50])
+    if method not in (*MOST_VALUES, "mixed") or (
+        method == "auto" and not could_be_ordinal(rows.values)
     ):
         return rows, "pearson" if method == "auto" else method
     latent = replace(rows, ordinal=np.ones(len(items), bool))
-    sizes = np.array([len(levels) for levels in latent.categories.levels])
+    sizes = latent.sizes
     if method == "auto":
         # Polychorics of thousands of items on few rows are beyond both the data and the memory.
         if is_wide(*rows.values.shape):
@@ -220,18 +228,16 @@ def _typed(rows: Rows, items: Names, method: str, ordered: frozenset[str]) -> tu
         )
         if not ordinal.all():
             return replace(rows, ordinal=ordinal), "mixed" if ordinal.any() else "pearson"
-    most = 2 if method == "tetrachoric" else MOST_CATEGORIES
+    _check_few_values(sizes, items, method)
+    return latent, "polychoric"
+
+
+def _check_few_values(sizes: Ints, items: Names, method: str) -> None:
+    most = MOST_VALUES.get(method, MOST_CATEGORIES)
     if many := selected(items, sizes > most):
         raise DataError(
             f"{method.capitalize()} correlations take items with up to {most} values, and {listing(many)} have more. Use correlation='mixed' or 'pearson'."
         )
-    return latent, "polychoric"
-
-
-def could_be_ordinal(values: Floats) -> bool:
-    """Whether every column has at most AUTO_CATEGORIES distinct values."""
-    steps = np.count_nonzero(np.diff(np.sort(values, axis=0), axis=0) > 0, axis=0)
-    return bool(steps.max() < AUTO_CATEGORIES)
 
 
 def check_varies(varies: Bools, items: Names) -> None:

@@ -10,6 +10,8 @@ from efakit.correlation.fiml import em_moments
 from efakit.correlation.polychoric import polychorics
 from efakit.correlation.ranks import kendall, spearman
 from efakit.correlation.rows import Rows
+from efakit.correlation.summary import Summary
+from efakit.correlation.tables import MOST_VALUES
 from efakit.errors import DataError
 from efakit.linalg.dense import standardised
 
@@ -57,7 +59,12 @@ KINDS: dict[str, Callable[[Rows], Found]] = {
     "mixed": _latent,
 }
 CORRELATIONS = ("auto", *KINDS)
+FROM_SUMMARY = ("pearson", *MOST_VALUES)
 
 
-def find(rows: Rows, method: str, missing: str | None) -> Found:
+def find(rows: Rows | Summary, method: str, missing: str | None) -> Found:
+    if isinstance(rows, Summary):
+        if method == "polychoric":
+            return Found(*polychorics(rows.tables))
+        return Found(rows.moments.correlations())
     return _full_information(rows) if missing == "fiml" else KINDS[method](rows)

@@ -44,6 +44,44 @@ class Moments:
         sums, squares = weighted.T @ answered, (weighted * centred).T @ answered
         return cls(shift, answered.T @ answered, sums, squares, weighted.T @ weighted)
 
+    def merged(self, other: "Moments") -> "Moments":
+        """The moments of both sets of rows."""
+        # An item with no answer so far has no shift worth keeping.
+        shift = np.where(_own(self.counts) > 0, self.shift, other.shift)
+        first, second = self._about(shift), other._about(shift)
+        return Moments(
+            shift,
+            first.counts + second.counts,
+            first.sums + second.sums,
+            first.squares + second.squares,
+            first.products + second.products,
+        )
+
+    def _about(self, shift: Floats) -> "Moments":
+        step = (self.shift - shift)[:, None]
+        if not step.any():
+            return self
+        sums = self.sums + step * self.counts
+        cross = step * (self.sums + sums).T / 2
+        squares = self.squares + step * (self.sums + sums)
+        return Moments(shift, self.counts, sums, squares, self.products + (cross + cross.T))
+
+    def scaled(self, factor: float) -> "Moments":
+        parts = self.counts, self.sums, self.squares, self.products
+        return Moments(self.shift, *(part * factor for part in parts))
+
+    def subset(self, columns: list[int]) -> "Moments":
+        parts = [part[columns] for part in (self.counts, self.sums, self.squares, self.products)]
+        return Moments(
+            self.shift[columns],
+            *(part if part.shape[1] == 1 else part[:, columns] for part in parts),
+        )
+
+    @property
+    def answers(self) -> Floats:
+        """How many each item has."""
+        return _own(self.counts)
+
     def correlations(self) -> Floats:
         """Each pair's correlation over its own rows; NaN where that is undefined."""
         with np.errstate(divide="ignore", invalid="ignore"):

@@ -14,6 +14,18 @@ from efakit.correlation.tables import Categories, Tables
 from efakit.jit import kernel
 
 
+def usable(values: Floats, weights: Floats | None, missing: str) -> tuple[Floats, Floats | None]:
+    """The rows that count under this missing-data rule, and their weights."""
+    gaps = np.isnan(values)
+    if gaps.any() or weights is not None:
+        kept = ~(gaps.any(axis=1) if missing == "listwise" else gaps.all(axis=1))
+        if weights is not None:
+            kept &= weights > 0
+            weights = weights[kept]
+        values = values if kept.all() else values[kept]
+    return values, weights
+
+
 @dataclass(frozen=True)
 class Rows:
     """Answers with NaN for gaps. `ordinal` marks the items taken as cut from a normal variable.
@@ -43,6 +55,28 @@ class Rows:
     @cached_property
     def categories(self) -> Categories:
         return Categories.of(self.values if self.ordinal.all() else self.values[:, self.ordinal])
+
+    @property
+    def sizes(self) -> Ints:
+        """How many values each ordinal item has."""
+        return np.array([len(levels) for levels in self.categories.levels])
+
+    @property
+    def rows_complete(self) -> int:
+        return len(self._complete_values)
+
+    @property
+    def complete(self) -> Moments | None:
+        """The unweighted moments of the rows without a gap, if there are any."""
+        if self.weights is None and self.rows_complete == len(self.values):
+            return self.moments
+        return Moments.of(self._complete_values) if self.rows_complete else None
+
+    @cached_property
+    def _complete_values(self) -> Floats:
+        if self.moments.counts.shape[1] == 1:
+            return self.values
+        return self.values[~np.isnan(self.values).any(axis=1)]
 
     @cached_property
     def tables(self) -> Tables:

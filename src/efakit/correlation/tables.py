@@ -7,8 +7,13 @@ import numpy as np
 
 from efakit.arrays import Floats, Ints, contiguous
 from efakit.jit import kernel
+from efakit.limits import MOST_CATEGORIES
 from efakit.threads import spans, thread_map
 
+AUTO_CATEGORIES = 4
+# The most values that an item may have, for each method that takes all items as ordinal.
+MOST_VALUES = {"auto": AUTO_CATEGORIES, "polychoric": MOST_CATEGORIES, "tetrachoric": 2}
+_GLANCE_ROWS = 50
 _SPAN = 128
 _CHUNK_CELLS = 200_000
 
@@ -31,6 +36,12 @@ class Categories:
             answered = ~np.isnan(values[:, j])
             levels[j], codes[answered, j] = np.unique(values[answered, j], return_inverse=True)
         return cls(codes, tuple(levels))
+
+
+def could_be_ordinal(values: Floats) -> bool:
+    """Whether, in the first few rows, every column has at most AUTO_CATEGORIES distinct values."""
+    steps = np.count_nonzero(np.diff(np.sort(values[:_GLANCE_ROWS], axis=0), axis=0) > 0, axis=0)
+    return bool(steps.max() < AUTO_CATEGORIES)
 
 
 @kernel
@@ -82,6 +93,25 @@ class Tables:
                 first += part
             counts += first
         return cls(categories.levels, counts)
+
+    def merged(self, other: "Tables") -> "Tables":
+        """The tables of both sets of rows, over the levels that either has."""
+        if np.array_equal(self.starts, other.starts) and np.array_equal(
+            np.concatenate(self.levels), np.concatenate(other.levels)
+        ):
+            return Tables(self.levels, self.counts + other.counts)
+        levels = tuple(map(np.union1d, self.levels, other.levels))
+        starts = _starts(levels)
+        counts = np.zeros((starts[-1], starts[-1]))
+        for part in (self, other):
+            ranks = np.concatenate(list(map(np.searchsorted, levels, part.levels)))
+            places = ranks + np.repeat(starts[:-1], np.diff(part.starts))
+            counts[np.ix_(places, places)] += part.counts
+        return Tables(levels, counts)
+
+    def subset(self, columns: list[int]) -> "Tables":
+        places = np.concatenate([np.arange(self.starts[j], self.starts[j + 1]) for j in columns])
+        return Tables(tuple(self.levels[j] for j in columns), self.counts[np.ix_(places, places)])
 
     @cached_property
     def starts(self) -> Ints:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from efakit.arrays import Ints
 from efakit.data.cells import BLANKS, DATE, NON_ANSWER, TWO_READINGS, decimal_mark, number, tidy
+from efakit.data.faults import RowError
 from efakit.data.request import Request, Scale, numbers_in, option
 from efakit.data.roles import DATES, IDENTIFIER
 from efakit.data.scales import KNOWN_ANSWERS, LADDERS, Ladder, label_number
@@ -34,11 +35,12 @@ class _Column:
 
     def stray(self, known: Collection[str], problem: str) -> DataError:
         at = next(i for i, a in enumerate(self.tidied) if a in self.counts and a not in known)
-        return DataError(
-            f"{self.name} holds {self.spellings[at]!r} in row {np.argmax(self.cells == at) + 1} of "
-            f"the answers, {problem}. Correct the cell, treat it as missing with "
+        return RowError(
+            f"{self.name} holds {self.spellings[at]!r} in row ",
+            int(np.argmax(self.cells == at)),
+            f" of the answers, {problem}. Correct the cell, treat it as missing with "
             f"{option('missing_codes')}, give every answer's place with {option('answer_order')}, "
-            f"or leave the column out with {option('items')}."
+            f"or leave the column out with {option('items')}.",
         )
 
 
@@ -50,8 +52,13 @@ class Decoded:
     emptied: list[str] = field(default_factory=list)  # items that held a word declared missing
 
 
-def decode(table: Table, positions: Collection[int], request: Request) -> Decoded:
-    """Fill in `table.numbers` for the columns of text at these positions."""
+def decode(
+    table: Table, positions: Collection[int], request: Request, is_settled: bool = False
+) -> Decoded:
+    """Fill in `table.numbers` for the columns of text at these positions.
+
+    If the coding `is_settled`, a column must keep to its scale in the request, or else to numbers.
+    """
     decoded = Decoded()
     columns = [_column(table, j, request.missing_words) for j in positions]
     decoded.emptied = [c.name for c in columns if request.missing_words.intersection(c.tidied)]
@@ -66,7 +73,10 @@ def decode(table: Table, positions: Collection[int], request: Request) -> Decode
     declared = numbers_in([*(request.missing_codes or ()), *(request.real_values or ())])
     worded = []
     for column in columns:
-        if (scale := _declared(column, request)) is not None:
+        scale: Scale | None
+        if is_settled:
+            scale = _as_settled(column, request, marks[column] or table_marks, declared)
+        elif (scale := _declared(column, request)) is not None:
             decoded.scales[column.name] = scale
         elif (scale := _numeric(column, marks[column] or table_marks, declared)) is None:
             worded.append(column)
@@ -101,6 +111,17 @@ def _column(table: Table, position: int, missing: set[str]) -> _Column:
     if isinstance(series.dtype, pd.CategoricalDtype) and series.dtype.ordered:
         categories = [c for c in map(tidy, series.dtype.categories) if c not in missing]
     return _Column(position, table.names[position], cells, spellings, tidied, counts, categories)
+
+
+def _as_settled(column: _Column, request: Request, marks: set[str], declared: list[float]) -> Scale:
+    for given in request.scales_for(column.name):
+        if column.share(given) < 1:
+            raise column.stray(given, "which is not on the scale of its first rows")
+        return given
+    if (scale := _numeric(column, marks, declared)) is None:
+        numbers = {answer for answer in column.counts if number(answer) is not None}
+        raise column.stray(numbers, "which is not a number")
+    return scale
 
 
 def _declared(column: _Column, request: Request) -> Scale | None:

@@ -7,6 +7,7 @@ import numpy as np
 
 from efakit.arrays import Floats
 from efakit.data.cells import NON_ANSWER, tidy
+from efakit.data.faults import RowError
 from efakit.data.request import option, select
 from efakit.errors import DataError, OptionError
 
@@ -30,6 +31,7 @@ _LARGE: list[float] = [
 ]
 _LARGE += [99999, 999999, 9999999, 99.9, 99.99, 999.9, 999.99]
 _USUAL_CODES = np.array([*_LARGE, *(-code for code in _LARGE), -66, -9, -8, -7])
+_ODD_ENDS = frozenset([*_USUAL_CODES.tolist(), 9, -1, np.inf, -np.inf])
 _ENOUGH_ROWS = 20  # for a column to show its own range
 _TOP_RATING = 11
 
@@ -43,13 +45,19 @@ def blank_out(values: Floats, codes: Sequence[float]) -> list[int]:
     return list(np.flatnonzero(hit.any(axis=0)))
 
 
+def has_odd_ends(values: Floats) -> bool:
+    """Whether `check_values` could find anything: it looks only at each item's extremes."""
+    ends = np.concatenate([np.fmin.reduce(values), np.fmax.reduce(values)])
+    return not _ODD_ENDS.isdisjoint(ends.tolist())
+
+
 def check_values(values: Floats, items: Sequence[str], real: Sequence[float]) -> None:
     """Stop on an infinite value, or on a usual missing code far outside its item's answers."""
     low, high = np.fmin.reduce(values), np.fmax.reduce(values)
     if np.isinf(low).any() or np.isinf(high).any():
         row, column = np.argwhere(np.isinf(values))[0]
-        raise DataError(
-            f"{items[column]} is infinite in row {row + 1}. Correct it or leave it empty."
+        raise RowError(
+            f"{items[column]} is infinite in row ", row, ". Correct it or leave it empty."
         )
     codes = np.array([code for code in _USUAL_CODES.tolist() if code not in real])
     suspects = np.flatnonzero((np.stack([low, high])[..., None] == codes).any(axis=(0, 2)))
@@ -109,12 +117,13 @@ def check_labels(
 
 
 def _stop(values: Floats, items: Sequence[str], column: int, code: float, why: str) -> None:
-    row = np.argmax(values[:, column] == code) + 1
     shown = f"{code:.10g}"
-    raise DataError(
-        f"{items[column]} holds {shown} (first in row {row} of the answers), {why}. If it marks a "
+    raise RowError(
+        f"{items[column]} holds {shown} (first in row ",
+        int(np.argmax(values[:, column] == code)),
+        f" of the answers), {why}. If it marks a "
         f"missing answer, give missing_codes=[{shown}] (--missing-codes={shown}). If it is a real "
-        f"value, give real_values=[{shown}] (--real-values={shown})."
+        f"value, give real_values=[{shown}] (--real-values={shown}).",
     )
 
 
@@ -166,10 +175,9 @@ def checked_weights(given: Any, rows: int, name: str) -> Floats:
     if weights.shape != (rows,):
         raise OptionError(f"{option('weights')} must name a column, or hold {rows:,} numbers.")
     for row in np.flatnonzero(~(np.isfinite(weights) & (weights >= 0)))[:1]:
-        raise DataError(
-            f"{name} is {weights[row]:g} in row {row + 1}, but a weight must be finite and not "
-            f"negative. {remedy}"
+        raise RowError(
+            f"{name} is {weights[row]:g} in row ",
+            row,
+            f", but a weight must be finite and not negative. {remedy}",
         )
-    if not weights.any():
-        raise DataError(f"{name} is zero in every row. {remedy}")
     return weights

@@ -20,6 +20,7 @@ from efakit.data.typed_matrix import could_be_matrix, matrix_from_grid
 from efakit.errors import DataError, EfakitError, OptionError, suggestion
 from efakit.notes import Note, listing
 
+PARQUET = (".parquet", ".pq")
 _WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 _PACKAGES = {".sav": "sav", ".zsav": "sav", ".dta": "dta", ".sas7bdat": "sas7bdat", ".xpt": "xport"}
 
@@ -29,10 +30,10 @@ def load(path: Path, sheet: str | int | None) -> tuple[Table | Correlation, list
     if sheet is not None and suffix not in _WORKBOOKS:
         raise OptionError(f"{option('sheet')} is for workbooks, and {path} is not one. Omit it.")
     notes: list[Note] = []
-    with _opening(path):
+    with opening(path):
         if suffix in _PACKAGES:
             return _package(path, _PACKAGES[suffix]), notes
-        if suffix in (".parquet", ".pq"):
+        if suffix in PARQUET:
             return from_frame(pd.read_parquet(path)), notes
         if suffix in _WORKBOOKS:
             grid, notes = _workbook(path, sheet)
@@ -48,10 +49,15 @@ def load(path: Path, sheet: str | int | None) -> tuple[Table | Correlation, list
     return matrix_from_grid(grid) or table_from_grid(grid, spaced), notes
 
 
+def table_from_text(text: Text) -> Table:
+    """The header and rows of text that is known not to be a matrix."""
+    return _clean_table(text) or table_from_grid(_filled(text.records()), text.delimiter == " ")
+
+
 def load_target(name: str) -> pd.DataFrame:
     """A table of loadings with item names in its first column. Empty cells are NaN."""
     path = Path(name).expanduser()
-    with _opening(path, "the target "):
+    with opening(path, "the target "):
         text = load_text(path)
         frame = pd.read_csv(StringIO(text.content), sep=text.delimiter, index_col=0, dtype=str)
         frame = frame.replace({",": ".", "−": "-"}, regex=True)
@@ -59,7 +65,7 @@ def load_target(name: str) -> pd.DataFrame:
 
 
 @contextmanager
-def _opening(path: Path, role: str = "") -> Iterator[None]:
+def opening(path: Path, role: str = "") -> Iterator[None]:
     try:
         with path.open("rb"):
             yield
@@ -92,25 +98,33 @@ def _clean_table(text: Text) -> Table | None:
         return None
     if could_be_matrix(text.content.count("\n"), len(names)):
         return None
+    if (frame := parsed_rows(text, names, 1)) is None:
+        return None  # the slower reader names the row
+    table = from_frame(frame)
+    # Text in the first cell of the last row may be a footer; text elsewhere, decimal commas.
+    if len(frame) == 0 or any(not ID_NAME.fullmatch(table.names[j]) for j in table.texts):
+        return None
+    return None if table.texts and is_words(frame.iat[-1, 0]) else table
+
+
+def parsed_rows(text: Text, names: list[str], skipped: int) -> pd.DataFrame | None:
+    """The rows after the first `skipped`, by the C parser. None if they do not fit the names."""
     try:
         frame = pd.read_csv(
             StringIO(text.content),
             sep=text.delimiter,
             header=None,
-            skiprows=1,
+            skiprows=skipped,
             dtype={j: str for j, name in enumerate(names) if ID_NAME.fullmatch(name.strip())},
             keep_default_na=False,
             na_values=["", "NA"],
             low_memory=False,
         )
-    except pd.errors.ParserError:
-        return None  # the slower reader names the row
-    frame = frame.dropna(how="all").reset_index(drop=True)
-    table = from_frame(frame.set_axis(names, axis=1))
-    # Text in the first cell of the last row may be a footer; text elsewhere, decimal commas.
-    if len(frame) == 0 or any(not ID_NAME.fullmatch(table.names[j]) for j in table.texts):
+    except (pd.errors.ParserError, pd.errors.EmptyDataError):
         return None
-    return None if table.texts and is_words(frame.iat[-1, 0]) else table
+    if frame.shape[1] != len(names):
+        return None
+    return frame.dropna(how="all").reset_index(drop=True).set_axis(names, axis=1)
 
 
 def _workbook(path: Path, sheet: str | int | None) -> tuple[Grid, list[Note]]:

@@ -13,9 +13,11 @@ from efakit.data.dataset import Dataset, Source
 from efakit.data.matrix import item_names
 from efakit.data.request import Request, numbers_in, option, select
 from efakit.data.roles import IDENTIFIER, excluded_by_name, excluded_by_values
-from efakit.data.table import Table
+from efakit.data.table import Table, headed
 from efakit.errors import DataError, OptionError
 from efakit.notes import Note, listing
+
+WEIGHTS = "the case weights"
 
 
 def dataset_from(table: Table, request: Request, checked: bool = False) -> Dataset:
@@ -25,19 +27,22 @@ def dataset_from(table: Table, request: Request, checked: bool = False) -> Datas
             "The data have no rows of answers. Give a header, then a row per respondent."
         )
     reasons = {} if checked else excluded_by_name(table)
-    if "" in table.names:
-        table.names = [name or f"column {j + 1}" for j, name in enumerate(table.names)]
-    names = table.names
+    names = table.names = headed(table.names)
     weights, weight_column = _weights(table, request)
+    if weights is not None and not weights.any():
+        name = "The weight" if weight_column is None else names[weight_column]
+        raise DataError(
+            f"{name} is zero in every row. Correct it, or give {option('weights')} another column."
+        )
     if request.items is None:
         chosen = [j for j in range(len(names)) if j not in reasons and j != weight_column]
     else:
         chosen = [j for j in select(request.items, names) if j != weight_column]
-        _check_unambiguous(names, chosen)
+        check_unambiguous(names, chosen)
         picked = set(chosen)
         reasons = {j: reasons.get(j, "not chosen") for j in range(len(names)) if j not in picked}
     if weight_column is not None:
-        reasons[weight_column] = "the case weights"
+        reasons[weight_column] = WEIGHTS
 
     decoded = decode(table, [j for j in chosen if j in table.texts], request)
     codes = numbers_in(request.missing_codes)
@@ -137,7 +142,7 @@ def _weights(table: Table, request: Request) -> tuple[Floats | None, int | None]
     return checked_weights(table.numbers[:, column], rows, table.names[column]), column
 
 
-def _check_unambiguous(names: list[str], chosen: list[int]) -> None:
+def check_unambiguous(names: list[str], chosen: list[int]) -> None:
     times = Counter(names)
     if repeated := [names[j] for j in chosen if times[names[j]] > 1]:
         raise DataError(f"More than one column is called {listing(set(repeated))}. Rename them.")

@@ -8,6 +8,7 @@ import pandas as pd
 
 from efakit.arrays import numbered
 from efakit.data.cells import is_units, is_words, number, tidy
+from efakit.data.faults import RowError
 from efakit.data.roles import name_key, platform_of
 from efakit.data.scales import KNOWN_ANSWERS
 from efakit.data.table import Grid, Table, from_frame
@@ -45,8 +46,7 @@ def table_from_grid(grid: Grid, spaced: bool = False) -> Table:
         )
         notes.append(Note("footer", message))
         body = body[:-footer]
-    frame = pd.DataFrame(_squared(body, names, spaced), columns=range(len(names)), dtype=object)
-    table = from_frame(frame.set_axis(names, axis=1))
+    table = from_frame(squared(body, names, spaced))
     table.labels, table.notes = labels, notes
     return table
 
@@ -130,28 +130,34 @@ def _is_wording(row: list[str], below: Grid) -> bool:
     return bool(below) and len(questions) > len(row) * (0.8 if digits else 0.5)
 
 
+def is_summary(cell: str) -> bool:
+    return bool(_SUMMARY.fullmatch(tidy(cell)))
+
+
 def _footer_rows(body: Grid, width: int) -> int:
     count = 0
     for row in reversed(body[1:]):
         first = tidy(row[0])
         remark = filled(row) == 1 and width > 2 and is_words(first) and " " in first
         remark = remark and sum(tidy(other[0]) == first for other in body) == 1
-        if not ((remark and first not in KNOWN_ANSWERS) or _SUMMARY.fullmatch(first)):
+        if not ((remark and first not in KNOWN_ANSWERS) or is_summary(first)):
             break
         count += 1
     return count
 
 
-def _squared(body: Grid, names: list[str], spaced: bool) -> Grid:
+def squared(body: Grid, names: list[str], spaced: bool) -> pd.DataFrame:
     width = len(names)
     for position, row in enumerate(body):
         if len(row) == width:
             continue
         if filled(row[width:]) or spaced:
-            raise DataError(
-                f"Row {position + 1} of the answers, which starts with {row[0]!r}, has "
+            raise RowError(
+                "Row ",
+                position,
+                f" of the answers, which starts with {row[0]!r}, has "
                 f"{counted(len(row), 'cell')}, but the header has {width}. Look for a stray or "
-                "missing separator, and mark a missing answer with NA."
+                "missing separator, and mark a missing answer with NA.",
             )
         body[position] = row[:width] + [""] * (width - len(row))
-    return body
+    return pd.DataFrame(body, columns=range(width), dtype=object).set_axis(names, axis=1)

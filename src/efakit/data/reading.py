@@ -1,16 +1,19 @@
-"""The one way in: a path, a table or an array becomes a Dataset or a Correlation."""
+"""The one way in: a path, a table or an array becomes a Dataset, a Stream or a Correlation."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from os import PathLike, fspath
+from os.path import isdir
 from pathlib import Path
 from typing import Any
 
 from efakit.data.dataset import Dataset
 from efakit.data.files import load
+from efakit.data.folders import files_in, files_note, joined
 from efakit.data.items import dataset_from, revised
 from efakit.data.matrix import Correlation
 from efakit.data.request import Request, option, select
+from efakit.data.stream import Stream, is_dask_frame, is_tall, stream_files, stream_partitions
 from efakit.data.table import Table, from_object
 from efakit.data.typed_matrix import matrix_from_table
 from efakit.errors import OptionError
@@ -27,13 +30,14 @@ def read(
     answer_order: Sequence[Any] | Mapping[str, Any] | None = None,
     reverse: Iterable[str] | Mapping[str, Sequence[float]] | None = None,
     weights: str | Iterable[float] | None = None,
-) -> Dataset | Correlation:
+) -> Dataset | Correlation | Stream:
     """Read rows of answers, or a correlation or covariance matrix.
 
     Parameters
     ----------
     data : path, table, array, Dataset or Correlation
-        Text, a workbook, or a Parquet, SPSS, Stata or SAS file; a pandas, polars or Arrow table.
+        Text, a workbook, or a Parquet, SPSS, Stata or SAS file; a folder of CSV or Parquet
+        files; a pandas, polars, Arrow or Dask table.
     items : str or sequence of str, optional
         Names, ranges (``"A1:O5"``) and patterns (``"Q1_*"``), in the order wanted. By default,
         every column that holds answers.
@@ -53,8 +57,9 @@ def read(
 
     Returns
     -------
-    Dataset or Correlation
-        Its ``source`` records what was read, what was left out and why.
+    Dataset, Correlation or Stream
+        Its ``source`` records what was read, what was left out and why. A Stream stands for a
+        large file or a Dask table, whose rows are read in chunks when they are analysed.
     """
     request = Request.of(
         items=items,
@@ -70,17 +75,32 @@ def read(
         raise OptionError(
             f"{option('sheet')} is for workbooks, and these data are not one. Omit it."
         )
-    if isinstance(data, Dataset | Correlation):
+    if isinstance(data, Dataset | Correlation | Stream):
         if request.record() in ({}, {"items": list(data.items)}):
             return data
+        if isinstance(data, Stream):
+            return data.revised(request)
         return revised(data, request) if isinstance(data, Dataset) else _revised(data, request)
-    name = fspath(data) if is_path else None
-    notes: list[Note] = []
-    content: Table | Correlation
-    if name is None:
-        content = from_object(data)
-    else:
-        content, notes = load(Path(name).expanduser(), sheet)
+    if is_dask_frame(data):
+        return stream_partitions(data, request)
+    if not is_path:
+        return _in_memory(from_object(data), [], request, None)
+    name = fspath(data)
+    path = Path(name).expanduser()
+    # An empty name is a slip, not the working folder.
+    is_folder = bool(name) and isdir(path) and sheet is None
+    files = files_in(path) if is_folder else [path]
+    if sheet is None and is_tall(files):
+        return stream_files(files, request, name, (files_note(files),) if is_folder else ())
+    if is_folder:
+        with joined(files) as table:
+            return _in_memory(table, [], request, name)
+    return _in_memory(*load(path, sheet), request, name)
+
+
+def _in_memory(
+    content: Table | Correlation, notes: list[Note], request: Request, name: str | None
+) -> Dataset | Correlation:
     if isinstance(content, Table):
         content = matrix_from_table(content) or content
     if isinstance(content, Correlation):

@@ -58,7 +58,7 @@ class Request:
         """The orders of answers that the user gave, and that may apply to this item."""
         order = self.answer_order
         if isinstance(order, dict):
-            if all(isinstance(code, int | float) for code in order.values()):
+            if order and all(isinstance(code, int | float) for code in order.values()):
                 return [_scale(order)]
             return [_scale(order[item])] if item in order else []
         if not order:

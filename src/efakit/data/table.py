@@ -20,13 +20,22 @@ class Table:
     index: pd.Index
     texts: dict[int, pd.Series] = field(default_factory=dict)
     frame: pd.DataFrame | None = None
+    batch: Any = None  # Arrow's, in place of a frame
     labels: dict[str, str] = field(default_factory=dict)
     value_labels: dict[str, dict[Any, str]] = field(default_factory=dict)
     notes: list[Note] = field(default_factory=list)
 
     def as_given(self, columns: list[int]) -> pd.DataFrame:
+        if self.batch is not None:
+            given: pd.DataFrame = self.batch.select(columns).to_pandas(ignore_metadata=True)
+            return given.set_axis([self.names[j] for j in columns], axis=1)
         frame = pd.DataFrame(self.numbers) if self.frame is None else self.frame
         return frame.iloc[:, columns].set_axis([self.names[j] for j in columns], axis=1).copy()
+
+
+def headed(names: list[str]) -> list[str]:
+    """With a name for each column that has none."""
+    return [name or f"column {j + 1}" for j, name in enumerate(names)] if "" in names else names
 
 
 def from_frame(frame: pd.DataFrame) -> Table:

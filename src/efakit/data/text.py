@@ -31,10 +31,14 @@ class Text:
 
 
 def load_text(path: Path) -> Text:
+    return decoded_text(path.read_bytes(), path)
+
+
+def decoded_text(raw: bytes, path: Path) -> Text:
     from charset_normalizer import from_bytes
     from clevercsv import Sniffer
 
-    decoded = from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    decoded = from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
     if decoded is None or "\0" in str(decoded):
         raise DataError(
             f"Cannot read {path}: it is not text in a known encoding. Save it as UTF-8."

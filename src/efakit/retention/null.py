@@ -79,17 +79,30 @@ def null_model(estimate: Estimate) -> WishartNull | PermutationNull:
             "The number of factors cannot be chosen from a matrix without its sample size. "
             "Give n_obs (--n-obs)."
         )
+    if estimate.summary is not None and estimate.method == "polychoric":
+        if null := _large_sample_null(estimate.summary.tables, n_obs):
+            return null
+        raise DataError(
+            "With so few rows or such rare answers, parallel analysis of polychoric correlations "
+            "must shuffle the rows, and these were not kept. Give n_factors (-k), use "
+            "correlation='pearson', or give the rows as a pandas table."
+        )
     if rows is None:
         return WishartNull(p, n_obs)
     if not estimate.sampling_weights and _evenly_covered(estimate, rows):
         if estimate.method == "pearson":
             return WishartNull(p, n_obs)
-        if estimate.method == "polychoric":
-            variances, kurtoses = _normal_score_moments(rows.tables)
-            # Rare answers keep a pair's score far from normal until the sample is much larger.
-            if n_obs >= max(_LARGE_SAMPLE, _ROWS_PER_SQUARED_KURTOSIS * kurtoses.max() ** 2):
-                return WishartNull(p, n_obs, variances**-0.5)
+        if estimate.method == "polychoric" and (null := _large_sample_null(rows.tables, n_obs)):
+            return null
     return PermutationNull(_one_row_a_case(rows), estimate.method, estimate.missing)
+
+
+def _large_sample_null(tables: Tables, n_obs: float) -> WishartNull | None:
+    variances, kurtoses = _normal_score_moments(tables)
+    # Rare answers keep a pair's score far from normal until the sample is much larger.
+    if n_obs < max(_LARGE_SAMPLE, _ROWS_PER_SQUARED_KURTOSIS * kurtoses.max() ** 2):
+        return None
+    return WishartNull(len(variances), n_obs, variances**-0.5)
 
 
 def _evenly_covered(estimate: Estimate, rows: Rows) -> bool:
