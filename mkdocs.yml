@@ -28,6 +28,7 @@ nav:
       - scores.md
       - reports.md
       - plots.md
+      - large-data.md
   - Coming from other programs: [switching.md, differences.md]
   - Methods: [methods.md, worked-examples.md]
   - API reference: api.md

@@ -40,7 +40,7 @@ def scan(path):
 def fit(path):
     import efakit as ek
 
-    ek.efa(ek.example("bfi"), FACTORS)  # imports and kernels are not what is timed here
+    ek.efa(ek.example("holzinger"), 3)  # imports and kernels are not what is timed here
     started = time.perf_counter()
     ek.efa(path, FACTORS)
     report(started)

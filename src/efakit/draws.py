@@ -38,7 +38,7 @@ def run_draws(
         backend, jobs = get_active_backend(prefer="threads")
         jobs = jobs or (
             thread_count()
-            if backend.uses_threads and getattr(backend, "supports_sharedmem", False)
+            if getattr(backend, "supports_sharedmem", False)
             else -1
         )
         runner = Parallel(
