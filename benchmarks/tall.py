@@ -17,7 +17,7 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import parquet
 
-ITEMS, FACTORS, GROUP_ROWS, REPEATS = 50, 5, 1_000_000, 2
+ITEMS, FACTORS, GROUP_ROWS, REPEATS = 50, 5, 1_000_000, 3
 
 
 def write(path, rows):
