@@ -36,11 +36,7 @@ def run_draws(
     results = []
     with parallel_config(prefer="threads"), _progress(label, len(sizes)) as advance:
         backend, jobs = get_active_backend(prefer="threads")
-        jobs = jobs or (
-            thread_count()
-            if getattr(backend, "supports_sharedmem", False)
-            else -1
-        )
+        jobs = jobs or (thread_count() if getattr(backend, "supports_sharedmem", False) else -1)
         runner = Parallel(
             jobs,
             return_as="generator" if backend.supports_return_generator else "list",
