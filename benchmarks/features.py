@@ -72,7 +72,10 @@ def measure_call(call):
 
 def measure_command(arguments):
     # A forked child would report this process's peak as its own, so the command reports it.
-    script = "import atexit, sys; from efakit.cli import main; atexit.register(lambda: sys.stderr.write(open('/proc/self/status').read())); main()"
+    script = (
+        "import atexit, sys; from efakit.cli import main; atexit.register(lambda: "
+        "sys.stderr.write(open('/proc/self/status').read())); main()"
+    )
     started = perf_counter()
     done = subprocess.run(
         [sys.executable, "-c", script, *map(str, arguments)],

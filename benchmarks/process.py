@@ -34,7 +34,7 @@ def report():
             for a in ([script], FIT, ["-m", "efakit", "--help"])
         )
     rows = {
-        f"`efakit fit` on bfi; importing pandas and Numba and calling one kernel takes {floor:.2f}": (
+        f"`efakit fit` on bfi; pandas, Numba and one cached kernel take {floor:.2f}": (
             fit,
             1.5 * floor,
         ),

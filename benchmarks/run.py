@@ -81,7 +81,8 @@ def run_job(job, absent):
     times = "; ".join(f"{peer} {figure(result['ms'])}" for peer, result in peers)
     verdict = "" if ratio >= job.target else " MISSED"
     print(
-        f"| {job.name} | {figure(ours)} | {times} | {ratio:.1f}× | {job.target}×{verdict} | {optimum} |",
+        f"| {job.name} | {figure(ours)} | {times} | {ratio:.1f}× | {job.target}×{verdict} | "
+        f"{optimum} |",
         flush=True,
     )
     return ratio >= job.target and excess <= SAME

@@ -112,7 +112,10 @@ def test_derivatives_match_finite_differences(loss):
 
 def test_syntax_takes_comments_continued_lines_and_quoted_names():
     data = real("holzinger").rename(columns={"x1": "How + why?"})
-    text = "# seeing\nvisual =~ `How + why?` +\n  x2\n  + x3 ! so\n\ntextual =~ x4+x5+x6; speed =~ NA*x7 + x8 + x9"
+    text = (
+        "# seeing\nvisual =~ `How + why?` +\n  x2\n  + x3 ! so\n\ntextual =~ x4+x5+x6; speed =~ "
+        "NA*x7 + x8 + x9"
+    )
     result = ek.cfa(data, text)
     close(result.fit.chi_square, 85.3055, 5e-5)
     close(ek.cfa(data, result.syntax).loadings, result.loadings, 0)

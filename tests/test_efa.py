@@ -104,3 +104,8 @@ def test_errors_name_the_culprit(data, options, words):
 def test_a_missing_correlation_is_named():
     with pytest.raises(ek.DataError, match="x2 and x5 is nan"):
         ek.extract(spoiled("x2", "x5", np.nan), 2)
+
+
+def test_a_matrix_cannot_become_another_kind_of_correlation():
+    with pytest.raises(ek.OptionError, match="needs rows"):
+        ek.efa(ek.example("harman"), 4, correlation="polychoric")

@@ -15,7 +15,6 @@ from efakit.inference.resampling import _one_by_one, resampler
 @pytest.mark.parametrize(
     ("data", "name", "options", "robust"),
     [
-        ("bfi", "geomin", {"preset": "lavaan"}, None),
         ("holzinger", "oblimin", {"method": "ml"}, None),
         ("holzinger", "varimax", {"method": "ml", "rotation": "varimax"}, None),
         ("bfi", "oblimin", {"method": "ml"}, None),
@@ -45,9 +44,13 @@ def test_the_delta_method_matches_the_parametric_bootstrap(rotation):
     assert bootstrap.notes[0].code == "parametric_bootstrap"
 
 
-def test_ml_errors_under_a_sharp_geomin_match_simulation():
-    result = ek.efa(real("holzinger"), 3, preset="lavaan")
-    huge = ek.efa(ek.Correlation(result.fit.implied, 301 * 100**2), 3, preset="lavaan")
+@pytest.mark.parametrize("name", FACTORS)
+def test_ml_errors_under_a_sharp_geomin_match_simulation(name):
+    # lavaan is no reference here: its errors stray from this simulation by about .002 or more.
+    result = ek.efa(real(name), FACTORS[name], preset="lavaan")
+    huge = ek.efa(
+        ek.Correlation(result.fit.implied, result.n_obs * 100**2), FACTORS[name], preset="lavaan"
+    )
     np.testing.assert_allclose(
         result.standard_errors().loadings, 100 * huge.bootstrap(3000).loadings_se, rtol=0.06
     )

@@ -9,8 +9,9 @@ import polars as pl
 import pyarrow as pa
 import pyreadstat
 import pytest
-from support import HERE
+from support import DATA, HERE
 
+import efakit as ek
 from efakit import DataError, read
 
 INPUTS = HERE / "data" / "inputs"
@@ -258,3 +259,17 @@ def test_none_as_an_answer_beside_gender_and_an_id(saved):
             "gender",
             "ID",
         }
+
+
+def test_a_shuffled_identifier_of_any_name_is_left_out():
+    clean = pd.read_csv(DATA / "inputs" / "clean.csv")
+    numbers = np.random.default_rng(0).permutation(len(clean)) * 37
+    assert ek.read(clean.assign(pp=numbers)).items == tuple(clean.columns)
+
+
+@pytest.mark.parametrize("slip", [33, "6 maybe"])
+def test_a_slip_among_ratings_is_named(slip):
+    answers = pd.read_csv(DATA / "inputs" / "clean.csv").astype(object)
+    answers.loc[5, "rested"] = slip
+    with pytest.raises(ek.DataError, match=f"rested holds '?{slip}"):
+        ek.read(answers.infer_objects())

@@ -80,19 +80,21 @@ def assess_model(
     if estimate.log_determinant is None:
         fit = fit.noting(
             "not_positive_definite",
-            "The correlation matrix is not positive definite. Least squares and the adjusted test do not need it to be.",
+            "The correlation matrix is not positive definite. Least squares and the adjusted "
+            "test do not need it to be.",
         )
     return fit.noting(
         "adjusted_test",
         f"The plain chi-square is not valid {reason}. The test and the indices use the "
-        "mean-and-variance adjusted statistic (lavaan's ULSMV); the likelihood, AIC and BIC are withheld.",
+        "mean-and-variance adjusted statistic (lavaan's ULSMV); the likelihood, AIC and BIC are "
+        "withheld.",
     )
 
 
 def _incomplete_fit(
     estimate: Estimate, implied: Floats, n_parameters: int, n_factors: int | None
 ) -> FitStatistics:
-    """The likelihood of the answers actually given: N·F on the EM matrix would count the gaps too."""
+    """The likelihood of the answers given: N·F on the EM matrix would count the gaps too."""
     rows, p = estimate.rows, len(implied)
     assert rows is not None
     assert estimate.deviations is not None

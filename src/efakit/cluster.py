@@ -45,7 +45,8 @@ def connected(address: str | None) -> Iterator[None]:
             client.wait_for_workers(1, timeout=_CONNECT_SECONDS)
         except TimeoutError:
             raise EfakitError(
-                f"The Dask scheduler at {address} has no workers. Start some with: dask worker {address}"
+                f"The Dask scheduler at {address} has no workers. Start some with: dask worker "
+                f"{address}"
             ) from None
         with parallel_config(backend="dask"):
             yield

@@ -65,7 +65,8 @@ def extract(estimate: Estimate, recipe: Recipe) -> Extraction:
     wide = estimate.wide
     if wide and k > len(wide.eigenvalues):
         raise ModelError(
-            f"{estimate.rows_used} rows cannot determine {k} factors. Use at most {len(wide.eigenvalues)}."
+            f"{estimate.rows_used} rows cannot determine {k} factors. Use at most "
+            f"{len(wide.eigenvalues)}."
         )
     if wide and wide.root is not None and wide.axes is not None and recipe.method == "minres":
         request = Request(np.empty((0, 0)), k, recipe.min_uniqueness, seed=recipe.seed)
@@ -153,7 +154,8 @@ def extraction_notes(
     if bound := selected(items, extraction.at_bound):
         message = (
             f"Heywood case: the uniqueness of {listing(bound)} is held at its lower bound, "
-            f"{extraction.uniquenesses.min():z.4f}. Too many factors, too few items for one of them, or a "
+            f"{extraction.uniquenesses.min():z.4f}. Too many factors, too few items for one of "
+            "them, or a "
             "small sample can cause this; read these loadings with care."
         )
         notes.append(Note("heywood", message, bound))

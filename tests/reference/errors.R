@@ -1,11 +1,10 @@
 # Standard errors of rotated solutions.
 source("tests/reference/common.R")
 
-errors <- function(x, k, se = "delta", ...) {
+errors <- function(x, k, ...) {
   set.seed(1)
-  # lavaan's default, "bordered", strays from simulated sampling errors by up to .006 on
-  # Holzinger. Its numerical "delta" is the rougher one under a sharp geomin.
-  table <- standardizedSolution(efa(x, nfactors = k, rotation.se = se, ...)[[1]])
+  # lavaan's default, "bordered", strays from simulated errors by up to .006 on Holzinger.
+  table <- standardizedSolution(efa(x, nfactors = k, rotation.se = "delta", ...)[[1]])
   loadings <- subset(table, op == "=~")
   pairs <- subset(table, op == "~~" & lhs != rhs & grepl("^f", lhs))
   phi <- matrix(0, k, k)
@@ -16,8 +15,7 @@ errors <- function(x, k, se = "delta", ...) {
 store(list(
   holzinger = list(oblimin = errors(sets$holzinger, 3, rotation = "oblimin"),
                    varimax = errors(sets$holzinger, 3, rotation = "varimax")),
-  bfi = list(geomin = errors(sets$bfi, 5, se = "bordered"),
-             oblimin = errors(sets$bfi, 5, rotation = "oblimin"),
+  bfi = list(oblimin = errors(sets$bfi, 5, rotation = "oblimin"),
              robust = errors(sets$bfi, 5, rotation = "oblimin", estimator = "MLR"),
              ordinal = errors(sets$bfi, 5, rotation = "oblimin", ordered = TRUE, estimator = "ULSMV"))
 ), "errors")

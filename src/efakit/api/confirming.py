@@ -64,7 +64,8 @@ def _fit(sample: Correlation, specification: Specification) -> ConstrainedResult
     if given.log_determinant is None and not given.is_latent:
         if (given.n_obs or np.inf) <= p:
             raise DataError(
-                f"A constrained model needs more rows than items, and there are {given.n_obs:,.0f} for {p:,}. Use fewer items."
+                "A constrained model needs more rows than items, and there are "
+                f"{given.n_obs:,.0f} for {p:,}. Use fewer items."
             )
         notes.append(smoothing_note(given.matrix))
     table = specification.table
@@ -74,15 +75,18 @@ def _fit(sample: Correlation, specification: Specification) -> ConstrainedResult
         if table[j, j] == 1 and (table[:p, j] == 1).any()
     ]:
         message = (
-            f"For {listing(marked)}, both a loading and the factor's variance are fixed at 1, which "
-            f"restricts the model. To set the scale by the loading alone, add '{marked[0]} ~~ NA*{marked[0]}'."
+            f"For {listing(marked)}, both a loading and the factor's variance are fixed at 1, "
+            "which "
+            f"restricts the model. To set the scale by the loading alone, add '{marked[0]} ~~ "
+            f"NA*{marked[0]}'."
         )
         notes.append(Note("scale_fixed_twice", message))
     scales = np.ones(p) if given.deviations is None else given.deviations
     if given.is_latent and given.basis is not None:
         if tied := selected(sample.items, given.basis.ordinal & ~np.isnan(table.diagonal()[:p])):
             raise ModelError(
-                f"The residual variance of an ordinal item follows from its loadings, and cannot be fixed: {listing(tied)}. Free it, or use correlation='pearson'."
+                "The residual variance of an ordinal item follows from its loadings, and cannot "
+                f"be fixed: {listing(tied)}. Free it, or use correlation='pearson'."
             )
         scales = np.where(given.basis.ordinal, 1.0, scales)
     problem = Problem.of(specification, given, scales)
@@ -117,7 +121,8 @@ def confirm(result: ExploratoryResult, data: Any, threshold: float) -> Confirmat
     }
     if empty := [factor for factor, items in model.items() if not items]:
         raise ModelError(
-            f"No item is salient on {listing(empty)}, so there is no pattern to confirm. Use fewer factors."
+            f"No item is salient on {listing(empty)}, so there is no pattern to confirm. Use "
+            "fewer factors."
         )
 
     earlier = result.correlation.estimate
@@ -145,7 +150,8 @@ def confirm(result: ExploratoryResult, data: Any, threshold: float) -> Confirmat
         notes.append(
             Note(
                 "weak_items",
-                f"{listing(weak)} reached {threshold:g} on no factor, and went to the one with the largest loading.",
+                f"{listing(weak)} reached {threshold:g} on no factor, and went to the one with "
+                "the largest loading.",
                 tuple(weak),
             )
         )
@@ -153,7 +159,8 @@ def confirm(result: ExploratoryResult, data: Any, threshold: float) -> Confirmat
         notes.append(
             Note(
                 "same_data",
-                "These are the data that suggested the pattern, so the fit is optimistic. Confirm on new data, or split the sample first.",
+                "These are the data that suggested the pattern, so the fit is optimistic. "
+                "Confirm on new data, or split the sample first.",
             )
         )
 

@@ -49,6 +49,11 @@ def correlate(
     check_choice("missing-data rule", missing, MISSING_RULES)
     dataset = read(data, items=items)
     if isinstance(dataset, Correlation):
+        if method not in ("auto", "pearson", dataset.method):
+            raise OptionError(
+                f"correlation={method!r} needs rows of answers, but these data are a matrix. Give "
+                "the rows, or omit it."
+            )
         return dataset
     if isinstance(dataset, Stream):
         return _streamed(dataset, method, missing)

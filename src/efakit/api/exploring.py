@@ -82,7 +82,8 @@ def efa(
         return explore(sample, recipe)
     if sample.n_obs is None:
         raise OptionError(
-            "Give the number of factors (-k), or the sample size (n_obs, --n-obs) so that parallel analysis can choose it."
+            "Give the number of factors (-k), or the sample size (n_obs, --n-obs) so that "
+            "parallel analysis can choose it."
         )
     parallel = parallel_analysis(sample.estimate, seed=seed, factors=False)
     if parallel.n_factors == 0:

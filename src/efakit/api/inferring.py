@@ -43,7 +43,8 @@ def bootstrap(result: Result, n: int, seed: int, level: float) -> Bootstrap:
     n, level = check_count("n", n, 2), check_number("level", level, 0.5, 0.9999)
     if result.correlation.estimate.wide:
         raise ModelError(
-            "The bootstrap needs a correlation matrix for each replicate, which wide data do not allow. Choose fewer items."
+            "The bootstrap needs a correlation matrix for each replicate, which wide data do not "
+            "allow. Choose fewer items."
         )
     refit: Refit
     if isinstance(result, ExploratoryResult):
@@ -71,13 +72,15 @@ def standard_errors(result: ExploratoryResult, robust: bool | None) -> StandardE
         raise ModelError(f"There are no analytic standard errors for {cause}. Use bootstrap().")
     if recipe.method == "ml" and recipe.rotation.criterion is None and k > 1:
         raise ModelError(
-            "Unrotated ML factors have no analytic standard errors. Rotate them, or use bootstrap()."
+            "Unrotated ML factors have no analytic standard errors. Rotate them, or use "
+            "bootstrap()."
         )
     if estimate.n_obs is None:
         raise ModelError("Standard errors need the sample size. Give n_obs.")
     if p**3 * (k + 1) > 2 * _MOST_SLOPES:
         raise ModelError(
-            f"{p:,} items and {k} factors are too many for analytic standard errors. Use bootstrap()."
+            f"{p:,} items and {k} factors are too many for analytic standard errors. Use "
+            "bootstrap()."
         )
     if robust is False and estimate.is_latent:
         raise ModelError(
@@ -87,7 +90,8 @@ def standard_errors(result: ExploratoryResult, robust: bool | None) -> StandardE
     sampling = sampling_of(estimate) if robust and estimate.missing != "fiml" else None
     if robust and sampling is None:
         raise ModelError(
-            "Sandwich errors need the rows, under pairwise or listwise deletion. Refit the model to them."
+            "Sandwich errors need the rows, under pairwise or listwise deletion. Refit the model "
+            "to them."
         )
 
     parameters = Parameters.exploratory(p, k, oblique=False)

@@ -97,7 +97,8 @@ def congruence(first: Any, second: Any) -> pd.DataFrame:
     if all(isinstance(table, pd.DataFrame) for table in tables):
         if unshared := set(tables[0].index) ^ set(tables[1].index):
             raise DataError(
-                f"Only one solution has {listing(sorted(map(str, unshared)))}. Compare them on the same items."
+                f"Only one solution has {listing(sorted(map(str, unshared)))}. Compare them on "
+                "the same items."
             )
         tables[1] = tables[1].loc[tables[0].index]
     left = _finite(tables[0], "first")
@@ -222,6 +223,7 @@ def _finite(table: Any, name: str, shape: tuple[int | None, int | None] = (None,
     if not np.isfinite(values).all():
         row, column = np.argwhere(~np.isfinite(values))[0]
         raise DataError(
-            f"{name} has {values[row, column]} in row {row + 1}, column {column + 1}. Give a number there."
+            f"{name} has {values[row, column]} in row {row + 1}, column {column + 1}. Give a "
+            "number there."
         )
     return values

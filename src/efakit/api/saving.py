@@ -59,7 +59,8 @@ def load(path: Location) -> Result:
             raise DataError(damaged)
         if document["version"] > VERSION:
             raise DataError(
-                f"{path} was saved by a newer efakit (format {document['version']}; this one reads up to {VERSION}). Upgrade efakit."
+                f"{path} was saved by a newer efakit (format {document['version']}; this one "
+                f"reads up to {VERSION}). Upgrade efakit."
             )
         if document["checksum"] != _checksum(document["result"]):
             raise DataError(damaged)

@@ -102,7 +102,8 @@ def cfa(
             model = Path(model).expanduser().read_text("utf-8-sig")
         except (OSError, ValueError) as error:
             raise ek.ModelError(
-                f"The model is neither syntax such as 'F =~ x1 + x2 + x3' nor a readable file: {error}"
+                "The model is neither syntax such as 'F =~ x1 + x2 + x3' nor a readable file: "
+                f"{error}"
             ) from None
     output.check(inputs, save)
     items = dict.fromkeys(term.right for term in parse(model) if term.operator == "=~")

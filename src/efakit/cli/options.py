@@ -101,7 +101,10 @@ class Model:
     target: Annotated[
         str | None,
         Parameter(
-            help="A CSV file to rotate towards: a header, then item names and loadings. Empty cells are free."
+            help=(
+                "A CSV file to rotate towards: a header, then item names and loadings. Empty "
+                "cells are free."
+            )
         ),
     ] = None
     starts: Annotated[int | None, Parameter(help="Random starts for the rotation.")] = None

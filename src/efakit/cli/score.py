@@ -107,7 +107,8 @@ def _tell(result: "Result", source: "Source", tally: Counter[str], method: str) 
         *(block.text for block in origin if isinstance(block, Paragraph)),
         *(f"Note: {note}" for note in dict.fromkeys([*result.notes, *source.notes])),
         f"Scores ({method}) for {counted(tally['rows'], 'row')}, in the file's order: "
-        f"{tally['partial']:,} from incomplete answers, {tally['unscored']:,} left empty for too few.",
+        f"{tally['partial']:,} from incomplete answers, {tally['unscored']:,} left empty for too "
+        "few.",
     ]
     if result.correlation.estimate.means is None:
         lines.append(

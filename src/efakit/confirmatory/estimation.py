@@ -58,7 +58,8 @@ def estimate(problem: Problem) -> tuple[FactorModel, bool]:
 
     best = problem.descend(_start(problem.observed, fixed))
     model = parted(free.into(fixed, best.parameters), p)
-    # A value fixed away from zero ties down a factor's sign, and each choice of signs has a minimum.
+    # A value fixed away from zero ties down a factor's sign, and each choice of signs has a
+    # minimum.
     is_hard = len(best.history) > _EASY_STEPS or bool(np.triu(np.nan_to_num(fixed), 1).any())
     if is_hard or not best.converged or not is_proper(model):
         random = np.random.default_rng(0)
@@ -106,7 +107,8 @@ def check_identified(problem: Problem) -> None:
         df = degrees_of_freedom(p, len(specification.free))
         count = f" It has {df} degrees of freedom." if df < 0 else ""
         raise ModelError(
-            f"The model is not identified: the data cannot determine {listing(culprits, 8)}.{count} "
+            "The model is not identified: the data cannot determine "
+            f"{listing(culprits, 8)}.{count} "
             "A factor needs three items, or two and a correlation with another factor. Add items, "
             "or fix or remove parameters."
         )

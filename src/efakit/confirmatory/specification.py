@@ -43,12 +43,14 @@ class Specification:
         for left, operator, right, value in self.terms:
             if unknown := {left, right} - places.keys():
                 raise ModelError(
-                    f"{min(unknown)}, in '{left} {operator} {right}', is neither a factor nor an item of one."
+                    f"{min(unknown)}, in '{left} {operator} {right}', is neither a factor nor an "
+                    "item of one."
                 )
             i, j = places[left], places[right]
             if operator == "~~" and (i < p) != (j < p):
                 raise ModelError(
-                    f"'{left} ~~ {right}' joins a factor and an item, which is not supported. For a loading, use =~."
+                    f"'{left} ~~ {right}' joins a factor and an item, which is not supported. For "
+                    "a loading, use =~."
                 )
             if given.setdefault(frozenset((left, right)), value) != value:
                 raise ModelError(

@@ -43,7 +43,8 @@ def parse(model: Any) -> list[Term]:
         terms = [term for factor, items in model.items() for term in _loadings(str(factor), items)]
     else:
         raise ModelError(
-            "A model is a dict such as {'F': ['x1', 'x2', 'x3']}, or text such as 'F =~ x1 + x2 + x3'."
+            "A model is a dict such as {'F': ['x1', 'x2', 'x3']}, or text such as 'F =~ x1 + x2 "
+            "+ x3'."
         )
     if not any(term.operator == "=~" for term in terms):
         raise ModelError("The model defines no factor. Write, for example, 'F =~ x1 + x2 + x3'.")
@@ -70,7 +71,8 @@ def _loadings(factor: str, items: Any) -> Iterator[Term]:
         value = items[item] if isinstance(items, Mapping) else None
         if value is not None and not (isinstance(value, Real) and isfinite(value)):
             raise ModelError(
-                f"The loading of {item} on {factor} must be a number, or None to leave it free, not {value!r}."
+                f"The loading of {item} on {factor} must be a number, or None to leave it free, "
+                f"not {value!r}."
             )
         yield Term(factor, "=~", str(item), None if value is None else float(value))
 

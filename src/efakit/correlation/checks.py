@@ -92,5 +92,6 @@ def smoothing_note(matrix: Floats) -> Note:
     return Note(
         "smoothed",
         "This method needs a positive definite matrix, so the correlations were smoothed by "
-        f"raising their small eigenvalues. The largest change is {np.abs(smoothed(matrix) - matrix).max():.3f}.",
+        "raising their small eigenvalues. The largest change is "
+        f"{np.abs(smoothed(matrix) - matrix).max():.3f}.",
     )

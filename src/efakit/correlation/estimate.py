@@ -59,7 +59,8 @@ class Estimate:
             self.n_items,
             3,
             "This",
-            "Use MINRES, which needs none, and read `loadings`, `scores` or the summary; or choose fewer items.",
+            "Use MINRES, which needs none, and read `loadings`, `scores` or the summary; or "
+            "choose fewer items.",
         )
         return self.wide.root @ self.wide.root.T
 
@@ -110,7 +111,8 @@ def estimate_correlations(
     check_item_count(items)
     if missing == "fiml" and method not in ("auto", "pearson"):
         raise OptionError(
-            f"missing='fiml' assumes normal items, so it cannot give {method} correlations. Use missing='pairwise'."
+            f"missing='fiml' assumes normal items, so it cannot give {method} correlations. Use "
+            "missing='pairwise'."
         )
     values, weights = usable(values, weights, missing)
     _check_row_count(len(values), missing)
@@ -169,7 +171,8 @@ def _estimate(
     if np.isnan(found.matrix).any():
         i, j = np.argwhere(np.isnan(found.matrix))[0]
         raise DataError(
-            f"{items[i]} and {items[j]} vary too little in the rows that they share, so they have no correlation. Leave out one of them."
+            f"{items[i]} and {items[j]} vary too little in the rows that they share, so they have "
+            "no correlation. Leave out one of them."
         )
     n_obs, size_notes = sample_size(counts, missing)
     means, deviations = found.moments or own
@@ -236,7 +239,8 @@ def _check_few_values(sizes: Ints, items: Names, method: str) -> None:
     most = MOST_VALUES.get(method, MOST_CATEGORIES)
     if many := selected(items, sizes > most):
         raise DataError(
-            f"{method.capitalize()} correlations take items with up to {most} values, and {listing(many)} have more. Use correlation='mixed' or 'pearson'."
+            f"{method.capitalize()} correlations take items with up to {most} values, and "
+            f"{listing(many)} have more. Use correlation='mixed' or 'pearson'."
         )
 
 
@@ -257,7 +261,8 @@ def check_coverage(counts: Floats, items: Names) -> None:
             else "were never answered together"
         )
         raise DataError(
-            f"{items[i]} and {items[j]} {cause}, so they have no correlation. Leave out one of them."
+            f"{items[i]} and {items[j]} {cause}, so they have no correlation. Leave out one of "
+            "them."
         )
 
 

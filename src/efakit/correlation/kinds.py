@@ -45,7 +45,8 @@ def _full_information(rows: Rows) -> Found:
     means, covariances, converged = em_moments(rows.values, rows.weights)
     if not converged:
         raise DataError(
-            "The FIML estimate did not converge: some items share too few rows. Leave out those with most gaps, or use missing='pairwise'."
+            "The FIML estimate did not converge: some items share too few rows. Leave out those "
+            "with most gaps, or use missing='pairwise'."
         )
     return Found(standardised(covariances), moments=(means, np.sqrt(covariances.diagonal())))
 

@@ -137,5 +137,6 @@ def check_room(side: int, method: str, missing: str) -> None:
         side,
         8,
         f"Correlating these items ({method}, {missing})",
-        "Choose fewer items; or use correlation='pearson' and missing='listwise', which need no such matrix when items far outnumber rows.",
+        "Choose fewer items; or use correlation='pearson' and missing='listwise', which need no "
+        "such matrix when items far outnumber rows.",
     )

@@ -38,5 +38,5 @@ class WeightTotals:
             "weights",
             f"The weights are whole numbers, and were taken as frequencies: {self.size:,.0f} cases."
             if self.whole
-            else f"The weights were taken as sampling weights. Kish's effective sample size is {self.size:,.1f}.",
+            else f"The cases have sampling weights. Kish's effective N is {self.size:,.1f}.",
         )

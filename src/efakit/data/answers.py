@@ -1,5 +1,6 @@
 """Columns of text or categories, turned into numbers."""
 
+import re
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, field
@@ -17,6 +18,7 @@ from efakit.data.table import Table
 from efakit.errors import DataError
 from efakit.notes import listing
 
+_REMARK = re.compile(r"\d+ [\w ]+")
 _MOST_ANSWERS = 12  # beyond this, a column of words is not a scale
 
 
@@ -159,6 +161,12 @@ def _numeric(column: _Column, marks: set[str], declared: list[float]) -> Scale |
     }
     # A label is the only spelling of its number, unlike a remark such as "3 I think".
     taken = set(plain.values())
+    if len(plain) > len(labels):  # among bare numbers, one unpunctuated "6 maybe" is a remark too
+        labels = {
+            a: value
+            for a, value in labels.items()
+            if column.counts[a] > 1 or not _REMARK.fullmatch(a)
+        }
     known = plain | {answer: value for answer, value in labels.items() if value not in taken}
     if column.share(known) < 0.5 or (not plain and len(labels) > _MOST_ANSWERS):
         return None

@@ -79,6 +79,23 @@ def check_values(values: Floats, items: Sequence[str], real: Sequence[float]) ->
     if len(values) >= _ENOUGH_ROWS:
         _check_digit(values, items, 9, high, (7, 8), real)
         _check_digit(values, items, -1, low, (0, -2), real)
+        _check_slips(values, items, high, real)
+
+
+def _check_slips(values: Floats, items: Sequence[str], high: Floats, real: Sequence[float]) -> None:
+    """Stop on a value such as 33 in an item whose other answers are the ratings that most have."""
+    top = np.median(high)
+    if not (2 <= top <= _TOP_RATING and top == round(top) and np.mean(high == top) > 0.5):
+        return
+    for column in np.flatnonzero(high > 2 * top).tolist():
+        answers = values[:, column]
+        beyond = answers[answers > top]
+        if (
+            beyond.min() > 2 * top
+            and len(beyond) <= 0.02 * len(answers)
+            and high[column] not in real
+        ):
+            _stop(values, items, column, high[column], "far outside its other answers")
 
 
 def _check_digit(

@@ -145,7 +145,8 @@ def _standardised(covariances: Floats, items: tuple[str, ...]) -> tuple[Floats, 
     for item, variance in zip(items, covariances.diagonal(), strict=True):
         if not 0 < variance < np.inf:
             raise DataError(
-                f"The diagonal entry of {item} is {variance:g}. It must be 1, or a positive variance."
+                f"The diagonal entry of {item} is {variance:g}. It must be 1, or a positive "
+                "variance."
             )
     deviations = np.sqrt(covariances.diagonal())
     return covariances / np.outer(deviations, deviations), deviations

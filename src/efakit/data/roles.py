@@ -84,4 +84,11 @@ def excluded_by_values(values: Floats) -> dict[int, str]:
         steps = np.diff(values[:, suspects], axis=0)
         counting = ((steps >= 1) & (steps == np.round(steps))).all(axis=0)
         reasons |= dict.fromkeys(suspects[counting].tolist(), IDENTIFIER)
+    if rows > 2 * _MOST_POINTS and np.mean(high - low <= _MOST_POINTS) > 0.5:
+        # Among ratings, a whole number that no two people share is no answer, whatever its name.
+        for j in np.flatnonzero(high - low >= rows - 1).tolist():
+            if (values[:, j] == values[:, j].round()).all() and len(
+                np.unique(values[:, j])
+            ) == rows:
+                reasons[j] = IDENTIFIER
     return reasons

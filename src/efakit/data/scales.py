@@ -30,7 +30,8 @@ _QUALITIES = (
 )
 _AMOUNTS = (
     "not at all {0}|not {0} at all|not {0}|very slightly or not at all",
-    "not very {0}|not so {0}|not too {0}|not really {0}|very little|hardly {0}|of little importance",
+    "not very {0}|not so {0}|not too {0}|not really {0}|very little|hardly {0}|of little "
+    "importance",
     "slightly {0}|a little {0}|a little bit {0}|a bit {0}|mildly {0}",
     "somewhat {0}",
     "moderately {0}|a moderate amount",

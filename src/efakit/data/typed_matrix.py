@@ -110,7 +110,8 @@ def matrix_from_grid(grid: Grid, printed: bool = True) -> Correlation | None:
         _add_note(
             matrix,
             "matrix_n",
-            f"The note under the matrix gives N = {size[1].rstrip(',')}. If that is the sample size, pass it as n_obs= (--n-obs).",
+            f"The note under the matrix gives N = {size[1].rstrip(',')}. If that is the sample "
+            "size, pass it as n_obs= (--n-obs).",
         )
     return matrix
 
@@ -238,7 +239,8 @@ def _aligned(
                 if not named:
                     return None
                 raise DataError(
-                    f"The matrix holds {cell!r} for {names[i]} and {names[j]}, which is not a plain "
+                    f"The matrix holds {cell!r} for {names[i]} and {names[j]}, which is not a "
+                    "plain "
                     "number. Correct it."
                 )
             values[i, j] = value
@@ -289,7 +291,8 @@ def _matrix(
         _add_note(
             matrix,
             "reliabilities",
-            "The diagonal was taken for reliabilities and set to 1. If it holds variances, pass the matrix through efakit.Correlation.",
+            "The diagonal was taken for reliabilities and set to 1. If it holds variances, pass "
+            "the matrix through efakit.Correlation.",
         )
     return matrix
 

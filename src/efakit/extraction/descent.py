@@ -97,7 +97,8 @@ def descend(
 
 
 @typed_kernel(
-    f"void(FunctionType({STEP}), FunctionType({STEP}), f8[:,:,::1], f8[:,:,::1], f8, f8, f8[::1], b1[::1])"
+    f"void(FunctionType({STEP}), FunctionType({STEP}), f8[:,:,::1], f8[:,:,::1], f8, f8, f8[::1], "
+    "b1[::1])"
 )
 def descend_stack(
     sweep: Step,

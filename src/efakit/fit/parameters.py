@@ -73,7 +73,7 @@ class Parameters:
     def information(
         self, left: Floats, right: Floats | None = None, other: "Parameters | None" = None
     ) -> Floats:
-        """tr(A ∂Σₐ B ∂Σᵦ), from `left` = basis′·A·basis and `right` = basis′·B·basis (or A again)."""
+        """tr(A ∂Σₐ B ∂Σᵦ), from `left` = basis′·A·basis and `right` = basis′·B·basis (or A)."""
         (u, v, s), (x, y, t) = self.directions, (self if other is None else other).directions
         right = left if right is None else right
         left_u, left_v, right_u, right_v = left[u], left[v], right[u], right[v]

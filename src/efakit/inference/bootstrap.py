@@ -30,7 +30,8 @@ def replicate(
     p, k = model.loadings.shape
     if count * p * k > _MOST_STORED:
         raise OptionError(
-            f"{count:,} replicates of {p * k:,} loadings would not fit in memory. Use at most {_MOST_STORED // (p * k):,}."
+            f"{count:,} replicates of {p * k:,} loadings would not fit in memory. Use at most "
+            f"{_MOST_STORED // (p * k):,}."
         )
     task = partial(_batch, resample, refit, model.loadings, reorder)
     batches = run_draws(task, count, min(50, max(1, 40_000 // p**2)), seed, "Bootstrap")

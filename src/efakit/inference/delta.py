@@ -31,7 +31,8 @@ def rotation_slopes(unrotated: Floats, follow: Callable[[Floats], tuple[Floats, 
         )
         if not len(up) == len(down) == len(steps):
             raise ModelError(
-                "The rotation is not stable at this solution, so it has no standard errors. Use bootstrap()."
+                "The rotation is not stable at this solution, so it has no standard errors. Use "
+                "bootstrap()."
             )
         return (up - down) / (2 * _STEP)
 

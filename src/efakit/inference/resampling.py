@@ -33,7 +33,8 @@ def resampler(estimate: Estimate, implied: Floats) -> Resampler:
         raise ModelError("To bootstrap a matrix, its sample size is needed. Give n_obs (--n-obs).")
     if estimate.method not in ("given", "pearson"):
         raise ModelError(
-            f"To bootstrap {estimate.method} correlations the rows are needed, and this result holds none. Refit it to the data in memory."
+            f"To bootstrap {estimate.method} correlations the rows are needed, and this result "
+            "holds none. Refit it to the data in memory."
         )
     root = np.linalg.cholesky(implied if estimate.log_determinant is None else estimate.matrix)
     return partial(sample_correlations, p=len(root), n_obs=estimate.n_obs, root=root)

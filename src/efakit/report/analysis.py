@@ -37,7 +37,7 @@ class Analysis:
 
     @classmethod
     def full(cls, result: Result, bootstrap: Bootstrap | int | None, seed: int = 0) -> "Analysis":
-        """With intervals and a parallel analysis, where they can be had. `bootstrap=0` skips the first."""
+        """With a parallel analysis and, unless `bootstrap` is 0, intervals, where possible."""
         analysis = replace(cls.of(result), parallel=parallel_for(result))
         if bootstrap is not None:
             return replace(
@@ -46,7 +46,8 @@ class Analysis:
         try:
             if len(result.items) > MANY_ITEMS:
                 raise ModelError(
-                    f"With over {MANY_ITEMS} items they are computed only on request (bootstrap=, --bootstrap)."
+                    f"With over {MANY_ITEMS} items they are computed only on request (bootstrap=, "
+                    "--bootstrap)."
                 )
             return replace(analysis, bootstrap=bootstrap_for(result, REPLICATES, seed))
         except ModelError as error:

@@ -50,7 +50,10 @@ def figures(
         add("residuals", "Residual correlations", "Observed minus implied correlations.")
     # An improper correlation, past ±1, is the cosine of no angle.
     if result.n_factors > 1 and abs(result.model.phi[0, 1]) < 1:
-        note = f"The cosine of the angle is their correlation. Read loadings along the grid.{selection}"
+        note = (
+            "The cosine of the angle is their correlation. Read loadings along the "
+            f"grid.{selection}"
+        )
         add("axes", f"The first two {noun}s on their axes", note, 0, 1)
     return listed
 

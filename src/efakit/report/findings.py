@@ -20,7 +20,9 @@ def findings_section(result: Result) -> Section:
     noun = f"{result.geometry} factor" if isinstance(result, ConstrainedResult) else result.noun
     verb = "accounts" if result.n_factors == 1 else "account"
     texts = [
-        f"{counted(result.n_factors, noun)} {verb} for {percent(model.communalities().mean()).text} of the variance of {len(result.items):,} items."
+        f"{counted(result.n_factors, noun)} {verb} for "
+        f"{percent(model.communalities().mean()).text} of the variance of {len(result.items):,} "
+        "items."
     ]
     if isinstance(result, ExploratoryResult):
         texts[0] += f" Extraction: {METHODS[result.recipe.method].label}."
@@ -29,7 +31,8 @@ def findings_section(result: Result) -> Section:
         between = model.phi[np.triu_indices(result.n_factors, 1)]
         low, high = bounded(between.min()).text, bounded(between.max()).text
         texts[0] += (
-            f" The {result.noun}s correlate {f'at {low}' if low == high else f'from {low} to {high}'}."
+            f" The {result.noun}s correlate "
+            f"{f'at {low}' if low == high else f'from {low} to {high}'}."
         )
     texts.append(fit_sentence(result.statistics))
     if isinstance(result, ExploratoryResult):

@@ -20,7 +20,10 @@ def modification_tables(result: ConstrainedResult) -> list[Table]:
         [Cell(f"{left} {operator} {right}"), decimal(index), decimal(change, 3)]
         for left, operator, right, index, change in result.modification_indices().head().to_numpy()
     ]
-    note = "The fall in χ² expected if one fixed parameter were freed, and the change in that parameter."
+    note = (
+        "The fall in χ² expected if one fixed parameter were freed, and the change in that "
+        "parameter."
+    )
     return [
         Table("Largest modification indices", ["Parameter", "Index", "Expected change"], rows, note)
     ] * bool(rows)

@@ -23,23 +23,27 @@ def methods_section(analysis: Analysis) -> Section:
         sentences += _exploratory_sentences(result)
     elif isinstance(result, ConstrainedResult):
         estimator = (
-            "unweighted least squares, with sandwich standard errors"
+            "unweighted least squares"
+            + ", with sandwich standard errors" * (result.covariance is not None)
             if result.correlation.estimate.is_latent
             else "maximum likelihood"
         )
         sentences.append(
-            f"A confirmatory model with {counted(result.n_factors, f'{result.geometry} factor')} was estimated by {estimator}."
+            f"A confirmatory model with {counted(result.n_factors, f'{result.geometry} factor')} "
+            f"was estimated by {estimator}."
         )
     if result.statistics.adjusted:
         sentences.append("Fit was tested with the mean-and-variance adjusted chi-square.")
     elif result.statistics.chi_square_bartlett is not None:
         sentences.append(
-            "Fit was tested with the chi-square under Bartlett's correction; fit indices derive from the uncorrected statistic."
+            "Fit was tested with the chi-square under Bartlett's correction; fit indices derive "
+            "from the uncorrected statistic."
         )
     if (bootstrap := analysis.bootstrap) is not None:
         kind = "parametric" if bootstrap.is_parametric else "nonparametric"
         sentences.append(
-            f"Intervals ({100 * bootstrap.level:g}%) come from {bootstrap.n - bootstrap.n_failed:,} {kind} bootstrap "
+            f"Intervals ({100 * bootstrap.level:g}%) come from "
+            f"{bootstrap.n - bootstrap.n_failed:,} {kind} bootstrap "
             "replicates aligned with the estimate: percentile intervals for loadings and "
             "communalities, and normal intervals for any factor correlations."
         )
@@ -62,17 +66,21 @@ def _data_sentences(correlation: Correlation) -> list[str]:
         return [f"We analysed the correlation matrix of {items}{size}."]
     half = ", a random half of the sample," * (source.half is not None)
     sentences = [
-        f"We analysed the answers of {counted(estimate.rows_used, 'respondent')}{half} to {items}, using {correlations_phrase(correlation)}."
+        f"We analysed the answers of {counted(estimate.rows_used, 'respondent')}{half} to "
+        f"{items}, using {correlations_phrase(correlation)}."
     ]
     if reversed_items := source.options.get("reverse"):
         sentences.append(f"The scoring of {listing(reversed_items, 60)} was reversed.")
     if codes := source.options.get("missing_codes"):
         sentences.append(
-            f"Answers coded {listing(f'{code:g}' if isinstance(code, float) else code for code in codes)} were treated as missing."
+            "Answers coded "
+            f"{listing(f'{code:g}' if isinstance(code, float) else code for code in codes)} were "
+            "treated as missing."
         )
     if any(note.code == "weights" for note in estimate.notes):
         sentences.append(
-            f"Cases were weighted with {'sampling' if estimate.sampling_weights else 'frequency'} weights."
+            f"Cases were weighted with {'sampling' if estimate.sampling_weights else 'frequency'} "
+            "weights."
         )
     return sentences
 
@@ -82,7 +90,8 @@ def _exploratory_sentences(result: ExploratoryResult) -> list[str]:
     sentences = []
     if result.parallel is not None:
         sentences.append(
-            f"The number of {result.noun}s was chosen by parallel analysis (95th percentile of the eigenvalues of {result.parallel.draws:,} random data sets)."
+            f"The number of {result.noun}s was chosen by parallel analysis (95th percentile of "
+            f"the eigenvalues of {result.parallel.draws:,} random data sets)."
         )
     tolerance = preset_named(recipe.preset).paf_tolerance if recipe.method == "paf" else None
     details = f", stopping when no communality changed by {tolerance:g}" if tolerance else ""
@@ -148,7 +157,8 @@ def reproduction(analysis: Analysis) -> str:
         )
     if (bootstrap := analysis.bootstrap) is not None:
         lines.append(
-            f"intervals = result.bootstrap({bootstrap.n}, seed={bootstrap.seed}, level={bootstrap.level})"
+            f"intervals = result.bootstrap({bootstrap.n}, seed={bootstrap.seed}, "
+            f"level={bootstrap.level})"
         )
     return "\n".join(lines)
 

@@ -78,7 +78,10 @@ def _pattern(result: Result) -> Table:
         "h² = communality; u² = uniqueness."
     )
     if len(rows) < len(result.items):
-        note += f" Only each factor's {_LISTED_PER_FACTOR} strongest items are listed; `loadings` and --json have all."
+        note += (
+            f" Only each factor's {_LISTED_PER_FACTOR} strongest items are listed; `loadings` and "
+            "--json have all."
+        )
     title = "Pattern loadings" if is_oblique(result) else "Loadings"
     return Table(title, ["Item", *result.factors, "h²", "u²"], rows, note)
 
@@ -147,5 +150,8 @@ def _parameters(result: ConstrainedResult) -> Table:
         for row in result.parameters.to_dict("records")
     ]
     header = ["Parameter", "Estimate", "SE", "z", "p", "Std.", "SE (std.)"]
-    note = "=~ is a loading and ~~ a variance or covariance. Std. = fully standardised. Fixed parameters have no SE."
+    note = (
+        "=~ is a loading and ~~ a variance or covariance. Std. = fully standardised. Fixed "
+        "parameters have no SE."
+    )
     return Table("Parameter estimates", header, rows, note)

@@ -30,7 +30,8 @@ def interval_tables(bootstrap: Bootstrap) -> list[Table]:
         for i in item_order(model.loadings)
     ]
     note = (
-        f"Percentile intervals from {bootstrap.n - bootstrap.n_failed:,} bootstrap replicates; those of "
+        f"Percentile intervals from {bootstrap.n - bootstrap.n_failed:,} bootstrap replicates; "
+        "those of "
         "salient loadings are in bold. Kept = replicates in which the item kept its main factor."
     )
     tables = [

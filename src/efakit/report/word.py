@@ -108,7 +108,8 @@ def _add_note(document: Document, note: str) -> None:
 
 def _add_figure(document: Document, figure: Figure, number: int) -> None:
     for part, (picture, width) in enumerate(_pages(figure)):
-        # One paragraph, since LibreOffice lets a picture leave a caption that is to be kept with it.
+        # One paragraph, since LibreOffice lets a picture leave a caption that is to be kept with
+        # it.
         paragraph = document.add_paragraph(
             f"Figure {number}{' (continued)' * bool(part)}\n", "Caption"
         )

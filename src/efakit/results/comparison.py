@@ -146,7 +146,8 @@ def _with_test(comparison: Comparison) -> Comparison:
         return _noting(
             comparison,
             "no_test",
-            "The models are nested, but a likelihood-ratio test needs both at their maximum. Refit with method='ml'.",
+            "The models are nested, but a likelihood-ratio test needs both at their maximum. "
+            "Refit with method='ml'.",
         )
     test = Test(max(0.0, high.chi_square - low.chi_square), high.df - low.df)
     if high.adjusted:
@@ -154,7 +155,8 @@ def _with_test(comparison: Comparison) -> Comparison:
             return _noting(
                 comparison,
                 "no_test",
-                "The adjusted difference test needs the rows, which a saved result does not hold. Refit both models.",
+                "The adjusted difference test needs the rows, which a saved result does not "
+                "hold. Refit both models.",
             )
         test = _adjusted_test(narrower, wider, sampling)
     comparison = replace(
@@ -168,7 +170,8 @@ def _with_test(comparison: Comparison) -> Comparison:
     return _noting(
         comparison,
         "boundary_test",
-        "With fewer factors, the simpler model lies on the edge of the other, so this p-value is only approximate.",
+        "With fewer factors, the simpler model lies on the edge of the other, so this p-value is "
+        "only approximate.",
     )
 
 

@@ -79,10 +79,11 @@ class ConstrainedResult(Result):
 
     @serial_blas
     def modification_indices(self) -> pd.DataFrame:
-        """For each fixed parameter, the fall in χ² (`mi`) and its value (`epc`) if it were freed."""
+        """For each fixed parameter, the fall in χ² (`mi`) and its change (`epc`) if freed."""
         if not (self.has_modification_indices and self.n_obs):
             raise ModelError(
-                "Modification indices need a likelihood and standard errors, which this result lacks; its notes say why."
+                "Modification indices need a likelihood and standard errors, which this result "
+                "lacks; its notes say why."
             )
         specification = self.problem.specification
         candidates = Parameters.where(~np.isnan(specification.table), len(self.items))
@@ -186,26 +187,39 @@ class ConstrainedResult(Result):
             notes.append(
                 Note(
                     "not_converged",
-                    "The estimation did not converge, so do not trust these estimates. The model may be nearly unidentified, or far from the data.",
+                    "The estimation did not converge, so do not trust these estimates. The model "
+                    "may be nearly unidentified, or far from the data.",
                 )
             )
         if negative := selected(self.items, model.uniquenesses < 0):
-            message = f"Improper solution (Heywood case): the residual variance of {listing(negative)} is negative. The model may be wrong, or the sample too small."
+            message = (
+                f"Improper solution (Heywood case): the residual variance of {listing(negative)} "
+                "is negative. The model may be wrong, or the sample too small."
+            )
             notes.append(Note("heywood", message, negative))
         if np.linalg.eigvalsh(model.phi)[0] < -1e-9:
             axis = np.abs(np.linalg.eigh(self.model.phi)[1][:, 0])
-            message = f"Improper solution: the covariances of {listing(selected(self.factors, axis > 0.3 * axis.max()))} are impossible, as with a correlation past ±1. Consider merging these factors."
+            message = (
+                "Improper solution: the covariances of "
+                f"{listing(selected(self.factors, axis > 0.3 * axis.max()))} are impossible, as "
+                "with a correlation past ±1. Consider merging these factors."
+            )
             notes.append(Note("improper_phi", message))
         if not negative and np.linalg.eigvalsh(model.psi())[0] < -1e-9:
             joint = selected(self.items, np.abs(np.linalg.eigh(model.psi())[1][:, 0]) > 1e-6)
             notes.append(
                 Note(
                     "improper_residuals",
-                    f"Improper solution: the residual covariances of {listing(joint)} are impossible. Remove some of them.",
+                    f"Improper solution: the residual covariances of {listing(joint)} are "
+                    "impossible. Remove some of them.",
                     joint,
                 )
             )
         if self._undetermined:
-            message = f"These data cannot determine {listing(self._undetermined, 8)}, so standard errors are withheld. A loading or factor correlation that identifies them is near zero."
+            message = (
+                f"These data cannot determine {listing(self._undetermined, 8)}, so standard "
+                "errors are withheld. A loading or factor correlation that identifies them is "
+                "near zero."
+            )
             notes.append(Note("empirically_unidentified", message))
         return [*notes, *self.input_notes]

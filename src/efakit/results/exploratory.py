@@ -58,7 +58,10 @@ class ExploratoryResult(Result):
 
     @property
     def label(self) -> str:
-        return f"{counted(self.n_factors, self.recipe.noun)}, {self.recipe.method}, {self.recipe.rotation.name}"
+        return (
+            f"{counted(self.n_factors, self.recipe.noun)}, {self.recipe.method}, "
+            f"{self.recipe.rotation.name}"
+        )
 
     @property
     def noun(self) -> str:
@@ -135,7 +138,8 @@ class ExploratoryResult(Result):
         """
         if self.n_factors < 2 or not self.recipe.rotation.is_oblique:
             raise ModelError(
-                "Schmid-Leiman needs two or more correlated factors. Use an oblique rotation, such as oblimin."
+                "Schmid-Leiman needs two or more correlated factors. Use an oblique rotation, "
+                "such as oblimin."
             )
         table = pipeline.hierarchical_loadings(self.model)
         return pd.DataFrame(table, list(self.items), ["G", *self.factors])
@@ -170,7 +174,10 @@ class ExploratoryResult(Result):
         chosen = []
         if self.parallel is not None:
             suggested = counted(self.parallel.n_factors, self.noun)
-            message = f"The number of {self.noun}s was not given. Parallel analysis of {self.parallel.draws:,} random data sets suggested {suggested}"
+            message = (
+                f"The number of {self.noun}s was not given. Parallel analysis of "
+                f"{self.parallel.draws:,} random data sets suggested {suggested}"
+            )
             message += (
                 "."
                 if self.parallel.n_factors == self.n_factors

@@ -24,7 +24,7 @@ _FIT_COLUMNS = ("chi_square", "df", "p_value", "rmsea", "cfi", "tli", "srmr", "b
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Retention(Printable):
-    """What `retain` returns. Models are fitted when `suggestions`, `table` or `notes` is first read.
+    """What `retain` returns. Models are fitted when a rule that needs them is first read.
 
     Attributes
     ----------
@@ -97,14 +97,16 @@ class Retention(Printable):
             notes.append(
                 Note(
                     "wide_data",
-                    "With far more items than rows, MAP and Kaiser's rules give no answer. Use parallel analysis.",
+                    "With far more items than rows, MAP and Kaiser's rules give no answer. Use "
+                    "parallel analysis.",
                 )
             )
         if self.correlation.method == "kendall":
             notes.append(
                 Note(
                     "kendall_rules",
-                    "Kendall's correlations run smaller than others, so MAP and Kaiser's rules may keep too few factors.",
+                    "Kendall's correlations run smaller than others, so MAP and Kaiser's rules "
+                    "may keep too few factors.",
                 )
             )
         if self.correlation.estimate.is_latent:

@@ -99,14 +99,16 @@ class Bootstrap(Printable):
             notes.append(
                 Note(
                     "parametric_bootstrap",
-                    "Without the rows, replicates were drawn from a normal population with this matrix. The intervals assume normal data.",
+                    "Without the rows, replicates were drawn from a normal population with this "
+                    "matrix. The intervals assume normal data.",
                 )
             )
         if self.n_failed:
             notes.append(
                 Note(
                     "failed_replicates",
-                    f"{self.n_failed:,} of {self.n:,} bootstrap replicates could not be fitted, and were left out.",
+                    f"{self.n_failed:,} of {self.n:,} bootstrap replicates could not be fitted, "
+                    "and were left out.",
                 )
             )
         return tuple(notes)

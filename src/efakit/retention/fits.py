@@ -32,7 +32,10 @@ class FitSeries:
 def fit_series(estimate: Estimate, method: str, most: int, seed: int) -> FitSeries:
     p = estimate.n_items
     if estimate.wide:
-        message = "With more items than rows there is no likelihood, so the rules that rest on fit give no answer."
+        message = (
+            "With more items than rows there is no likelihood, so the rules that rest on fit "
+            "give no answer."
+        )
         return FitSeries(
             (), dict.fromkeys(("hull", "sequential", "bic")), (Note("no_fit_rules", message),)
         )
@@ -83,7 +86,10 @@ def _sequential(fits: Sequence[FitStatistics], notes: list[Note]) -> int | None:
     if (p_values := _statistic(fits, "p_value")) is not None:
         if (p_values >= LEVEL).any():
             return int((p_values >= LEVEL).argmax())
-        reason = f"every model that can be tested, up to {counted(len(fits) - 1, 'factor')}, is rejected, as is usual in large samples"
+        reason = (
+            f"every model that can be tested, up to {counted(len(fits) - 1, 'factor')}, is "
+            "rejected, as is usual in large samples"
+        )
     notes.append(Note("no_sequential", f"Sequential tests give no answer: {reason}."))
     return None
 

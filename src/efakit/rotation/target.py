@@ -81,6 +81,7 @@ class Target(Criterion):
     def _cells(self) -> Floats:
         if self.matrix is None:
             raise OptionError(
-                "Target rotation needs a target: use Target(matrix), or --target FILE on the command line."
+                "Target rotation needs a target: use Target(matrix), or --target FILE on the "
+                "command line."
             )
         return np.array(self.matrix, dtype=float)

@@ -29,7 +29,7 @@ from efakit.retention.parallel import parallel_analysis as parallel_analysis
 
 @dataclass(frozen=True)
 class Plots:
-    """What `result.plot` is. Each method draws on `ax`, or on a new figure, and returns the axes."""
+    """`result.plot`. Each method draws on `ax`, or on a new figure, and returns the axes."""
 
     result: Result = field(repr=False)
 

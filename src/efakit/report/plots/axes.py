@@ -24,7 +24,8 @@ def draw(canvas: Canvas, result: Result, first: int, second: int) -> Axes:
     correlation = result.model.phi[first, second]
     if abs(correlation) >= 1:
         raise ModelError(
-            f"{result.factors[first]} and {result.factors[second]} correlate {correlation:.2f}, which is the cosine of no angle. Consider merging them."
+            f"{result.factors[first]} and {result.factors[second]} correlate {correlation:.2f}, "
+            "which is the cosine of no angle. Consider merging them."
         )
     angle = np.arccos(correlation)
     directions = np.array([[1, 0], [np.cos(angle), np.sin(angle)]])
