@@ -90,12 +90,25 @@ def test_alignment_settles_two_claims_on_one_factor():
     close(alignment(np.array([[[0.9, -0.8], [0.1, -0.6]]]), np.eye(2))[0], np.diag([1, -1]), 0)
 
 
-def test_one_product_gives_the_matrices_of_resampled_rows():
-    estimate = ek.correlate(real("holzinger") + 1e6).estimate
+@pytest.mark.parametrize(
+    "weights",
+    [None, np.arange(301) % 3 + 1, np.linspace(0.2, 3, 301)],
+    ids=["unweighted", "frequencies", "sampling"],
+)
+def test_one_product_gives_the_matrices_of_resampled_rows(weights):
+    estimate = ek.correlate(ek.read(real("holzinger") + 1e6, weights=weights)).estimate
     quick = resampler(estimate, estimate.matrix)(np.random.default_rng(0), 1)
     close(
         quick, _one_by_one(estimate.rows, "pearson", "pairwise", np.random.default_rng(0), 1), 1e-9
     )
+
+
+@pytest.mark.parametrize("correlation", ["pearson", "polychoric"])
+def test_replicates_centre_on_the_weighted_estimate(correlation):
+    answers = real("bfi_gaps").iloc[:, :5]
+    weights = np.where(answers["A2"] == answers["A3"], 2.5, 1.0)
+    result = ek.efa(ek.read(answers, weights=weights), 1, correlation=correlation)
+    close(result.bootstrap(200).replicates.loadings.mean(axis=0), result.loadings, 0.005)
 
 
 def test_a_constrained_model_has_both_kinds_of_error():
@@ -124,7 +137,10 @@ def test_a_seed_gives_the_same_numbers_on_one_thread_and_two(monkeypatch):
     assert result.bootstrap(200, seed=5).to_dict() != runs[0][2]
 
 
-def test_ctrl_c_stops_the_draws():
+def test_ctrl_c_stops_the_draws(request):
+    # A shell starts background jobs with Ctrl-C ignored.
+    earlier = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, earlier))
     started = []
 
     def task(random, size):

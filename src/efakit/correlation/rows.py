@@ -42,10 +42,9 @@ class Rows:
     def subset(self, columns: list[int]) -> "Rows":
         return replace(self, values=self.values[:, columns], ordinal=self.ordinal[columns])
 
-    def reweighted(self, counts: Floats) -> "Rows":
-        """These rows, each taken `counts` times."""
-        drawn = counts > 0
-        weights = counts if self.weights is None or self.repeats else counts * self.weights
+    def reweighted(self, weights: Floats) -> "Rows":
+        """These rows under `weights`, which replace their own."""
+        drawn = weights > 0
         return replace(self, values=self.values[drawn], weights=weights[drawn])
 
     @cached_property

@@ -40,8 +40,8 @@ def resampler(estimate: Estimate, implied: Floats) -> Resampler:
     return partial(sample_correlations, p=len(root), n_obs=estimate.n_obs, root=root)
 
 
-def _draw_counts(random: np.random.Generator, count: int, rows: Rows) -> Floats:
-    """How often each row is in each replicate."""
+def _draw_weights(random: np.random.Generator, count: int, rows: Rows) -> Floats:
+    """Each row's weight in each replicate: how often it is drawn, times any sampling weight."""
     n = len(rows.values)
     if rows.weights is not None and rows.repeats:
         total = rows.weights.sum()
@@ -66,7 +66,7 @@ def _one_by_one(
     for matrix in matrices:
         with suppress(DataError), np.errstate(all="ignore"):
             matrix[:] = find(
-                rows.reweighted(_draw_counts(random, 1, rows)[0]), method, missing
+                rows.reweighted(_draw_weights(random, 1, rows)[0]), method, missing
             ).matrix
     return matrices
 
@@ -88,7 +88,7 @@ class _ByOneProduct:
         return cls(rows, np.vstack([terms[i] * terms[i:] for i in range(len(terms))]), places)
 
     def __call__(self, random: np.random.Generator, count: int) -> Floats:
-        sums = (_draw_counts(random, count, self.rows) @ self.products.T)[:, self.places]
+        sums = (_draw_weights(random, count, self.rows) @ self.products.T)[:, self.places]
         squares = sums.diagonal(axis1=1, axis2=2)[:, 1:, None]
         moments = Moments(
             self.rows.moments.means(), sums[:, :1, :1], sums[:, 1:, :1], squares, sums[:, 1:, 1:]
