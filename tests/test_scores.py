@@ -110,7 +110,11 @@ def test_the_command_keeps_ids_and_spares_its_input(command, tmp_path):
 
 @pytest.mark.parametrize(
     ("suffix", "reader", "mark"),
-    [("csv", pd.read_csv, "'"), ("xlsx", pd.read_excel, ""), ("parquet", pd.read_parquet, "")],
+    [
+        ("csv", pd.read_csv, "'"),
+        ("xlsx", lambda path: pd.read_excel(path, engine="openpyxl"), ""),
+        ("parquet", pd.read_parquet, ""),
+    ],
 )
 def test_text_is_never_a_formula(tmp_path, suffix, reader, mark):
     texts, path = ["=1+1", "+x", "@x", "-x"], tmp_path / f"scores.{suffix}"

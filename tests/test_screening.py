@@ -62,7 +62,7 @@ def test_both_routes_to_skewness_follow_its_definition(n):
 def test_planted_faults_are_named():
     data = (simulate(2) + 3).round().clip(2, 4).set_axis(pd.date_range("2020", periods=300))
     data["q1"], data["q2"] = np.resize([2, 2, 2, 3, 4], 300), np.resize([4, 4, 4, 4, 3, 2], 300)
-    data.iloc[5, 2], data.iloc[100:160, 3], data.iloc[7] = 12, np.nan, 3
+    data.iloc[5, 2], data.iloc[100:160, 3], data.iloc[7] = 8, np.nan, 3
     result = ek.screen(data, correlation="pearson")
     planted = {
         "floor": ("q1",),

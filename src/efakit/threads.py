@@ -38,6 +38,7 @@ def thread_map(function: Callable[[T], R], tasks: Sequence[T]) -> list[R]:
         return [function(task) for task in tasks]
     pending = list(enumerate(tasks))[::-1]
     results: dict[int, R] = {}
+    errors: dict[int, Exception] = {}
 
     def drain() -> None:
         try:
@@ -47,7 +48,11 @@ def thread_map(function: Callable[[T], R], tasks: Sequence[T]) -> list[R]:
                         index, task = pending.pop()
                     except IndexError:
                         return
-                    results[index] = function(task)
+                    try:
+                        results[index] = function(task)
+                    except Exception as error:
+                        errors[index] = error
+                        return
         finally:
             pending.clear()  # after an error or Ctrl-C, the others stop too
 
@@ -56,6 +61,8 @@ def thread_map(function: Callable[[T], R], tasks: Sequence[T]) -> list[R]:
     for future in futures:
         if not future.cancel():
             future.result()
+    if errors:
+        raise errors[min(errors)]  # the one that a single thread would have met
     return [results[index] for index in range(len(tasks))]
 
 
