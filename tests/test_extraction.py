@@ -61,11 +61,13 @@ def test_descent_and_the_bound_hold(method, problem):
 def test_each_ml_sweep_lowers_the_discrepancy(problem, seed):
     correlations, k = problem
     state = np.random.default_rng(seed).uniform(0.1, 0.6, (len(correlations), k + 1))
-    values = []
+    values, cache = [], np.zeros((2 * len(state), k))
     for _ in range(8):
         values.append(discrepancy(correlations, state[:, :k], state[:, k]))
-        sweep_likelihood(correlations, np.empty((0, 0)), state, 0.005)
+        sweep_likelihood(correlations, cache, state, 0.005)
     assert np.diff(values).max() < 1e-10
+    weights = state[:, :k] / state[:, k:]
+    close(cache, np.vstack([weights, correlations @ weights]), 1e-10)
 
 
 @pytest.mark.parametrize("method", ["ml", "gls"])

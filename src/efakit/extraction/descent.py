@@ -32,7 +32,7 @@ def descend(
     sweep: Step,
     measure: Step,
     matrix: Floats,
-    blocks: Floats,
+    extra: Floats,
     state: Floats,
     floor: float,
     tolerance: float,
@@ -49,12 +49,12 @@ def descend(
     step, last_step, last_point = np.empty(size), np.empty(size), np.empty(size)
     point_changes, step_changes = np.empty((_MEMORY, size)), np.empty((_MEMORY, size))
     overlaps = np.empty((_MEMORY, _MEMORY))
-    value = measure(matrix, blocks, state, floor)
+    value = measure(matrix, extra, state, floor)
     last_move, stretch = np.inf, 1.0
     for count in range(history.size):
         assign(step, point)
-        fall = sweep(matrix, blocks, state, floor)
-        value = measure(matrix, blocks, state, floor) if np.isnan(fall) else value - fall
+        fall = sweep(matrix, extra, state, floor)
+        value = measure(matrix, extra, state, floor) if np.isnan(fall) else value - fall
         move = 0.0
         for i in range(size):
             step[i] = point[i] - step[i]
@@ -80,7 +80,7 @@ def descend(
 
         assign(proposed, point)
         _mix(proposed, step, point_changes, step_changes, overlaps, used)
-        reached = measure(matrix, blocks, proposal, floor)
+        reached = measure(matrix, extra, proposal, floor)
         # Close to the minimum, a good proposal's gain is lost in the objective's last digits.
         if value < reached <= value + 3e-14 * abs(value):
             reached = value
@@ -88,7 +88,7 @@ def descend(
             # Mixing heads for any stationary point. Near a saddle, keep going downhill instead.
             assign(proposed, point)
             add_multiple(proposed, stretch, point_changes[slot])
-            reached = measure(matrix, blocks, proposal, floor)
+            reached = measure(matrix, extra, proposal, floor)
             stretch = min(stretch * 1.5, 4.0) if reached <= value else max(stretch * 0.5, 0.5)
         if reached <= value:
             assign(point, proposed)

@@ -5,7 +5,8 @@ second part depends on row i, and it is a regression of item i on the others' fa
 each row and its uniqueness have an exact maximiser, and the discrepancy never rises.
 
 The state holds Λ with ψ as a last column. With W = Ψ⁻¹Λ, the *precision* is M = I + Λ′W and the
-*spread* is H = W′RW. The objective is ln|Σ| + tr(RΣ⁻¹).
+*spread* is H = W′RW. The objective is ln|Σ| + tr(RΣ⁻¹). The *cache* holds the latest W above RW,
+so that a sweep and its measure need one product with R between them.
 """
 
 import numpy as np
@@ -14,13 +15,22 @@ from efakit.arrays import Floats
 from efakit.extraction.descent import STEP
 from efakit.extraction.minres_rows import BLOCK, track_inverse
 from efakit.jit import inner_kernel, leaf_kernel, typed_kernel
-from efakit.linalg.small import assign, cholesky, dot, invert, multiply_vector, solve_cholesky
+from efakit.linalg.small import (
+    add_multiple,
+    assign,
+    assign_matrix,
+    cholesky,
+    dot,
+    invert,
+    multiply_vector,
+    solve_cholesky,
+)
 
 _LEAST_SHARE = 1e-4
 
 
 @typed_kernel(STEP)
-def measure_likelihood(correlations: Floats, _: Floats, state: Floats, floor: float) -> float:
+def measure_likelihood(correlations: Floats, cache: Floats, state: Floats, floor: float) -> float:
     """Raise uniquenesses to the floor; return the objective.
 
     tr(RΣ⁻¹) is taken as the mean of x′Σ⁻¹x = ‖f‖² + Σ(xᵢ − λᵢ′f)²/ψᵢ over the factor scores f.
@@ -35,7 +45,7 @@ def measure_likelihood(correlations: Floats, _: Floats, state: Floats, floor: fl
         return np.inf
     invert(precision)
     scoring = np.dot(weights, precision)
-    structure = np.dot(correlations, scoring)
+    structure = np.dot(_products(correlations, cache, weights), precision)
     covariances = np.dot(scoring.T, structure)
     explained = np.dot(loadings, covariances)
     value = 0.0
@@ -48,21 +58,25 @@ def measure_likelihood(correlations: Floats, _: Floats, state: Floats, floor: fl
 
 
 @typed_kernel(STEP)
-def sweep_likelihood(correlations: Floats, _: Floats, state: Floats, floor: float) -> float:
+def sweep_likelihood(correlations: Floats, cache: Floats, state: Floats, floor: float) -> float:
     """Replace every row once, then rescale the factors. The fall is left to be measured."""
     weights, precision = _weigh(state)[1:]
-    spread = np.dot(weights.T, np.dot(correlations, weights))
+    products = _products(correlations, cache, weights)
+    spread = np.dot(weights.T, products)
     p, k = weights.shape
     inverse = np.empty((k, k))
     tracked = track_inverse(spread, inverse)
     target, slopes, row = np.empty(k), np.empty(k), np.empty(k)
-    scratch = np.empty((3, k))
+    scratch, growth = np.empty((3, k)), np.empty((p, k))
     for start in range(0, p, BLOCK):
-        products = np.dot(correlations[start : start + BLOCK], weights)
-        for i in range(start, start + len(products)):
+        band = correlations[start : start + BLOCK]
+        changes = np.empty((len(band), k))
+        for i in range(start, start + len(band)):
             weight = weights[i]
             for j in range(k):
-                target[j] = products[i - start, j] - weight[j]
+                target[j] = products[i, j] - weight[j]
+            for earlier in range(i - start):
+                add_multiple(target, band[earlier, i], changes[earlier])
             tracked = _count_row(
                 -1.0, state[i], weight, target, precision, spread, inverse, tracked, scratch
             )
@@ -77,16 +91,30 @@ def sweep_likelihood(correlations: Floats, _: Floats, state: Floats, floor: floa
                 assign(state[i, :k], row)
                 state[i, k] = uniqueness
             for j in range(k):
-                row[j] = state[i, j] / state[i, k] - weight[j]
-                weight[j] += row[j]
-            for later in range(i + 1, start + len(products)):
-                for j in range(k):
-                    products[later - start, j] += correlations[i, later] * row[j]
+                changes[i - start, j] = state[i, j] / state[i, k] - weight[j]
+                weight[j] += changes[i - start, j]
             tracked = _count_row(
                 1.0, state[i], weight, target, precision, spread, inverse, tracked, scratch
             )
-    _rescale_factors(state, precision, spread)
+        np.dot(band.T, changes, growth)
+        add_multiple(products.reshape(p * k), 1.0, growth.reshape(p * k))
+    _rescale_factors(state, products, precision, spread)
+    assign_matrix(cache[:p], _weigh(state)[1])
     return np.nan
+
+
+@inner_kernel
+def _products(correlations: Floats, cache: Floats, weights: Floats) -> Floats:
+    """RW, as a view of the cache."""
+    p, k = weights.shape
+    is_stale = False
+    for i in range(p):
+        for j in range(k):
+            is_stale |= cache[i, j] != weights[i, j]
+    if is_stale:
+        assign_matrix(cache[:p], weights)
+        np.dot(correlations.T, weights, cache[p:])
+    return cache[p:]
 
 
 @inner_kernel
@@ -177,7 +205,7 @@ def _solve_bounded(
 
 
 @inner_kernel
-def _rescale_factors(state: Floats, precision: Floats, spread: Floats) -> None:
+def _rescale_factors(state: Floats, products: Floats, precision: Floats, spread: Floats) -> None:
     """Give the factors their best covariance, (M − I)⁻¹(H − M + I)(M − I)⁻¹, and absorb it in Λ.
 
     Row updates alone correct the factors' common scale very slowly.
@@ -191,7 +219,8 @@ def _rescale_factors(state: Floats, precision: Floats, spread: Floats) -> None:
     if invert(inverse) > 1e-3 and cholesky(np.dot(inverse, np.dot(excess, inverse)), root):
         for i in range(len(state)):
             for j in range(k):
-                total = 0.0
+                loading = product = 0.0
                 for m in range(j, k):
-                    total += state[i, m] * root[m, j]
-                state[i, j] = total
+                    loading += state[i, m] * root[m, j]
+                    product += products[i, m] * root[m, j]
+                state[i, j], products[i, j] = loading, product
