@@ -12,6 +12,7 @@ from support import survey
 import efakit as ek
 from efakit import limits
 from efakit.correlation.estimate import estimate_correlations, estimate_from_summary
+from efakit.correlation.moments import Moments
 from efakit.correlation.summary import Summary, merge_in_tree
 
 WORDS = ["Never", "Rarely", "Sometimes", "Often", "Always"]
@@ -238,3 +239,28 @@ def test_scores_of_a_result_from_a_matrix(saved):
     frame = survey(gaps=0.02)
     result = ek.efa(ek.Correlation(frame.corr(), 3000), 2)
     assert_allclose(result.scores(saved(frame)), result.scores(frame), rtol=0, atol=1e-10)
+
+
+@pytest.mark.parametrize("shape", [(2, 2), (263, 3), (264, 4), (265, 7), (1000, 50)])
+def test_moments_do_not_depend_on_the_layout(shape):
+    values = np.random.default_rng(0).normal(1e9, 1, shape)
+    moments = Moments.of(np.asfortranarray(values))
+    assert_allclose(moments.correlations(), np.corrcoef((values - 1e9).T), rtol=0, atol=1e-12)
+    assert_allclose(moments.means(), values.mean(axis=0), 1e-14)
+
+
+@pytest.mark.parametrize("order", "CF")
+def test_a_lone_late_gap_is_seen(order):
+    frame = survey()
+    frame.iloc[-1, 3] = np.nan
+    moments = Moments.of(np.array(frame, order=order))
+    assert_allclose(moments.correlations(), frame.corr(), rtol=0, atol=1e-12)
+
+
+def test_parquet_columns_of_several_types(tmp_path):
+    frame = survey(5).astype({"q1": "Int8", "q2": "uint64", "q3": "float32", "q4": "int32"})
+    frame.loc[2000, "q1"] = None
+    frame["q4"] += 2**30
+    path = write(frame, tmp_path / "rows.parquet")
+    items = list(frame.columns[::-1])
+    assert_same(ek.correlate(path, items=items), ek.correlate(frame, items=items))

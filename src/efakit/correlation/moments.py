@@ -5,6 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from efakit.arrays import Floats
+from efakit.linalg.gram import sums_and_products
+
+_GLANCE_ROWS = 200
 
 
 @dataclass(frozen=True)
@@ -23,21 +26,16 @@ class Moments:
     @classmethod
     def of(cls, values: Floats, weights: Floats | None = None) -> "Moments":
         """The moments of rows in which NaN marks a gap."""
+        # Shifting by a value from the data keeps the digits of items with a huge mean.
+        if not np.isnan(values[:_GLANCE_ROWS]).any():
+            shift = values[0].copy()
+            sums, products = sums_and_products(values, shift, weights)
+            if not np.isnan(sums).any():  # quicker than to search every row for a gap
+                total = len(values) if weights is None else weights.sum()
+                counts = np.full((len(shift), 1), float(total))
+                return cls(shift, counts, sums[:, None], products.diagonal()[:, None], products)
         gaps = np.isnan(values)
         roots = np.ones(len(values)) if weights is None else np.sqrt(weights)
-        # Shifting by a value from the data keeps the digits of items with a huge mean.
-        if not gaps.any():
-            centred = values - values[0]
-            if weights is not None:
-                centred *= roots[:, None]
-            products, counts = centred.T @ centred, np.full((values.shape[1], 1), roots @ roots)
-            return cls(
-                values[0].copy(),
-                counts,
-                (roots @ centred)[:, None],
-                products.diagonal()[:, None],
-                products,
-            )
         shift = np.nan_to_num(values[gaps.argmin(axis=0), np.arange(values.shape[1])])
         centred, answered = np.where(gaps, 0.0, values - shift), ~gaps * roots[:, None]
         weighted = centred * roots[:, None]

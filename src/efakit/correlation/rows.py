@@ -16,8 +16,9 @@ from efakit.jit import kernel
 
 def usable(values: Floats, weights: Floats | None, missing: str) -> tuple[Floats, Floats | None]:
     """The rows that count under this missing-data rule, and their weights."""
-    gaps = np.isnan(values)
-    if gaps.any() or weights is not None:
+    # A row with no answer at all has a gap in its first column too.
+    if weights is not None or np.isnan(values if missing == "listwise" else values[:, 0]).any():
+        gaps = np.isnan(values)
         kept = ~(gaps.any(axis=1) if missing == "listwise" else gaps.all(axis=1))
         if weights is not None:
             kept &= weights > 0

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import partial, reduce
 
 import numpy as np
 
 from efakit.cluster import active_client
 from efakit.correlation.summary import Summary, merge_in_tree
 from efakit.data.coding import Coding
+from efakit.data.dataset import Dataset
 from efakit.data.pieces import Piece
 from efakit.data.stream import Stream, coded_chunks
 from efakit.threads import alone, serial_blas, spans, thread_map
@@ -38,8 +39,9 @@ def _on_threads(task: Callable[[Piece], Summary], pieces: Sequence[Piece]) -> It
 
 
 def _of_piece(coding: Coding, method: str, missing: str, piece: Piece) -> Summary:
-    total = Summary.of(np.empty((0, len(coding.items))), None, method, missing)
+    def of_chunk(chunk: Dataset) -> Summary:
+        return Summary.of(chunk.values, chunk.weights, method, missing)
+
+    nothing = Summary.of(np.empty((0, len(coding.items))), None, method, missing)
     with serial_blas, alone():
-        for chunk in coded_chunks(piece, coding):
-            total = total.merged(Summary.of(chunk.values, chunk.weights, method, missing))
-    return total
+        return reduce(Summary.merged, map(of_chunk, coded_chunks(piece, coding)), nothing)

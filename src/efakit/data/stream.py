@@ -11,11 +11,13 @@ from efakit import limits
 from efakit.data.coding import Coding
 from efakit.data.dataset import Dataset, Source
 from efakit.data.faults import RowError
-from efakit.data.files import PARQUET
+from efakit.data.files import PARQUET, opening
 from efakit.data.folders import check_same_columns
-from efakit.data.pieces import FramePiece, Piece, pieces_of, shape_of
+from efakit.data.parquet_pieces import parquet_pieces, parquet_shape
+from efakit.data.pieces import FramePiece, Piece
 from efakit.data.request import Request, option, select
 from efakit.data.table import Table
+from efakit.data.text_pieces import text_pieces, text_shape
 from efakit.errors import DataError, OptionError
 from efakit.notes import Note
 
@@ -106,14 +108,23 @@ def is_tall(files: list[Path]) -> bool:
     if not all(path.suffix.lower() in _SUFFIXES and isfile(path) for path in files):
         return False
     # A cell of text takes a byte at least, so a small file need not be opened.
-    if not any(path.suffix.lower() in PARQUET for path in files) and (
+    if not any(map(_is_parquet, files)) and (
         sum(path.stat().st_size for path in files) <= limits.MOST_CELLS_IN_MEMORY
     ):
         return False
-    rows, widths = zip(*map(shape_of, files), strict=True)
+    rows, widths = zip(*map(_shape, files), strict=True)
     return bool(
         sum(rows) * max(widths) > limits.MOST_CELLS_IN_MEMORY and sum(rows) > 2 * max(widths)
     )
+
+
+def _is_parquet(path: Path) -> bool:
+    return path.suffix.lower() in PARQUET
+
+
+def _shape(path: Path) -> tuple[float, float]:
+    with opening(path):
+        return parquet_shape(path) if _is_parquet(path) else text_shape(path)
 
 
 def stream_files(files: list[Path], request: Request, name: str, notes: tuple[Note, ...]) -> Stream:
@@ -121,7 +132,8 @@ def stream_files(files: list[Path], request: Request, name: str, notes: tuple[No
     expected: list[str] = []
     for path in files:
         try:
-            names, more = pieces_of(path)
+            with opening(path):
+                names, more = parquet_pieces(path) if _is_parquet(path) else text_pieces(path)
         except RowError as error:
             raise error.within(str(path), 0) from None
         expected = expected or names
@@ -157,6 +169,7 @@ def coded_chunks(piece: Piece, coding: Coding) -> Iterator[Dataset]:
             if len(table.numbers):
                 yield identified(table)
                 done += len(table.numbers)
+            del table  # the next chunk can then take its memory, which is still in the cache
     except RowError as error:
         raise error.within(piece.place, piece.rows_before() + done) from None
 

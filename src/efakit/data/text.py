@@ -34,16 +34,21 @@ def load_text(path: Path) -> Text:
     return decoded_text(path.read_bytes(), path)
 
 
-def decoded_text(raw: bytes, path: Path) -> Text:
+def decoded(raw: bytes, path: Path) -> str:
     from charset_normalizer import from_bytes
-    from clevercsv import Sniffer
 
-    decoded = from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if decoded is None or "\0" in str(decoded):
+    best = from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    if best is None or "\0" in str(best):
         raise DataError(
             f"Cannot read {path}: it is not text in a known encoding. Save it as UTF-8."
         )
-    content = re.sub(r"\r+\n?", "\n", str(decoded)).lstrip("\ufeff").rstrip("\x1a")
+    return str(best)
+
+
+def decoded_text(raw: bytes, path: Path) -> Text:
+    from clevercsv import Sniffer
+
+    content = re.sub(r"\r+\n?", "\n", decoded(raw, path)).lstrip("\ufeff").rstrip("\x1a")
     if "```" in content or "~~~" in content:  # far quicker than the pattern on a large file
         content = _FENCE.sub("", content)
     if declared := re.match(r'"?sep=(.)"?[,;\t]*\n', content, re.IGNORECASE):
