@@ -21,10 +21,8 @@ pairs = np.triu_indices(3, 1)
 
 def covered(result, truth, seed):
     arrangement = alignment(truth.loadings.to_numpy()[None], result.model.loadings)[0]
-    loadings, phi = (
-        truth.loadings.to_numpy() @ arrangement,
-        arrangement.T @ truth.phi.to_numpy() @ arrangement,
-    )
+    loadings = truth.loadings.to_numpy() @ arrangement
+    phi = arrangement.T @ truth.phi.to_numpy() @ arrangement
     bootstrap, errors = result.bootstrap(REPLICATES, seed=seed), result.standard_errors()
     hits = [
         (bootstrap.loadings_lower <= loadings) & (loadings <= bootstrap.loadings_upper),

@@ -146,4 +146,4 @@ def test_missing_extra(command, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     status, _, err = command("fit", "example:bfi", "--scheduler", "tcp://127.0.0.1:1")
     assert status == 1
-    assert "efakit[dask]" in err
+    assert "dask[complete]" in err

@@ -24,10 +24,8 @@ from efakit.inference.resampling import _one_by_one, resampler
 )
 def test_analytic_errors_agree_with_lavaan(data, name, options, robust):
     result, theirs = ek.efa(real(data), FACTORS[data], **options), reference("errors")[data][name]
-    errors, order = (
-        result.standard_errors(robust),
-        np.abs(matching(theirs["loadings"], result.loadings)),
-    )
+    errors = result.standard_errors(robust)
+    order = np.abs(matching(theirs["loadings"], result.loadings))
     tolerance = 2e-3
     close(errors.loadings, theirs["loadings_se"] @ order, tolerance)
     close(errors.phi, order.T @ theirs["phi_se"] @ order, tolerance)

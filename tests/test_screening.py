@@ -41,10 +41,8 @@ def test_statistics_match_psych(name):
 def test_item_order_direction_and_scale_change_nothing(data, seed):
     random = np.random.default_rng(seed)
     scales = random.choice([-1, 1], data.shape[1]) * 10 ** random.uniform(-4, 4, data.shape[1])
-    first, second = (
-        ek.screen(data),
-        ek.screen(((data + 3) * scales)[random.permutation(data.columns)]),
-    )
+    first = ek.screen(data)
+    second = ek.screen(((data + 3) * scales)[random.permutation(data.columns)])
     close(second.kmo_items[data.columns], first.kmo_items, 1e-9)
     close(second.bartlett_chi_square, first.bartlett_chi_square, 1e-7)
     assert asdict(second.mardia) == pytest.approx(asdict(first.mardia), 1e-8)

@@ -11,7 +11,7 @@ from support import survey
 
 import efakit as ek
 from efakit import limits
-from efakit.correlation.estimate import estimate_correlations, estimate_from_summary
+from efakit.correlation.estimating import estimate_correlations, estimate_from_summary
 from efakit.correlation.moments import Moments
 from efakit.correlation.summary import Summary, merge_in_tree
 

@@ -7,11 +7,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from efakit.api.assessing import assess as assess
     from efakit.api.confirming import cfa as cfa
     from efakit.api.confirming import split as split
     from efakit.api.correlating import correlate as correlate
     from efakit.api.exploring import efa as efa
-    from efakit.api.numerical import assess as assess
     from efakit.api.numerical import congruence as congruence
     from efakit.api.numerical import extract as extract
     from efakit.api.numerical import rotate as rotate
@@ -44,7 +44,8 @@ _HOMES = {
     "api.confirming": ["cfa", "split"],
     "api.correlating": ["correlate"],
     "api.exploring": ["efa"],
-    "api.numerical": ["assess", "congruence", "extract", "rotate", "simultaneous_minres"],
+    "api.assessing": ["assess"],
+    "api.numerical": ["congruence", "extract", "rotate", "simultaneous_minres"],
     "api.retaining": ["retain"],
     "api.saving": ["load"],
     "api.screening": ["screen"],

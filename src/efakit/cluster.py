@@ -29,7 +29,7 @@ def connected(address: str | None) -> Iterator[None]:
         from distributed import Client
     except ImportError:
         raise EfakitError(
-            "--scheduler needs Dask, which is not installed. Run: pip install 'efakit[dask]'"
+            "--scheduler needs Dask, which is not installed. Run: pip install 'dask[complete]'"
         ) from None
     from joblib import parallel_config
 

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from efakit.arrays import Floats, Names, selected
+from efakit.arrays import Floats
 from efakit.assessment import assess_model
-from efakit.correlation.checks import smoothing_note
 from efakit.correlation.estimate import Estimate
 from efakit.errors import ModelError, check_count
 from efakit.extraction.methods import method_named
@@ -17,13 +16,10 @@ from efakit.fit.statistics import FitStatistics, residual_fit
 from efakit.fit.tangent import exploratory_tangent
 from efakit.limits import MOST_FACTORS
 from efakit.linalg.dense import column_signs, log_determinant, smoothed, standardised
-from efakit.notes import Note, counted, listing
+from efakit.notes import counted
 from efakit.presets import preset_named
 from efakit.rotation.base import Rotation
-from efakit.rotation.families import GeneralizedOblimin
 from efakit.rotation.search import STARTS, RotatedLoadings, follow_rotation, rotate_loadings
-
-_HIGH_FACTOR_CORRELATION = 0.9
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,17 +68,17 @@ def extract(estimate: Estimate, recipe: Recipe) -> Extraction:
         request = Request(np.empty((0, 0)), k, recipe.min_uniqueness, seed=recipe.seed)
         return wide_minres(wide.root, wide.eigenvalues, wide.axes, request)
     method = method_named(recipe.method)
-    if _needs_smoothing(estimate, recipe) and (estimate.n_obs or np.inf) <= p:
+    if needs_smoothing(estimate, recipe) and (estimate.n_obs or np.inf) <= p:
         raise ModelError(
             f"Extraction by {method.label} needs more rows than items, and there are "
             f"{estimate.n_obs:,.0f} for {p:,}. Use method='minres'."
         )
-    matrix = smoothed(estimate.matrix) if _needs_smoothing(estimate, recipe) else estimate.matrix
+    matrix = smoothed(estimate.matrix) if needs_smoothing(estimate, recipe) else estimate.matrix
     tolerance = preset_named(recipe.preset).paf_tolerance
     return method.solve(Request(matrix, k, recipe.min_uniqueness, None, recipe.seed, tolerance))
 
 
-def _needs_smoothing(estimate: Estimate, recipe: Recipe) -> bool:
+def needs_smoothing(estimate: Estimate, recipe: Recipe) -> bool:
     return method_named(recipe.method).needs_inverse and estimate.log_determinant is None
 
 
@@ -145,57 +141,6 @@ def assess(estimate: Estimate, extraction: Extraction, recipe: Recipe) -> FitSta
         lambda: exploratory_tangent(extraction.loadings),
         k,
     )
-
-
-def extraction_notes(
-    estimate: Estimate, extraction: Extraction, recipe: Recipe, items: Names
-) -> list[Note]:
-    notes = [smoothing_note(estimate.matrix)] if _needs_smoothing(estimate, recipe) else []
-    if bound := selected(items, extraction.at_bound):
-        message = (
-            f"Heywood case: the uniqueness of {listing(bound)} is held at its lower bound, "
-            f"{extraction.uniquenesses.min():z.4f}. Too many factors, too few items for one of "
-            "them, or a "
-            "small sample can cause this; read these loadings with care."
-        )
-        notes.append(Note("heywood", message, bound))
-    if not extraction.converged:
-        message = (
-            f"The extraction did not converge in {len(extraction.history):,} sweeps, so the "
-            "loadings are poorly determined. Try fewer factors."
-        )
-        notes.append(Note("not_converged", message))
-    return notes
-
-
-def rotation_notes(rotated: RotatedLoadings, recipe: Recipe, factors: Names) -> list[Note]:
-    notes = []
-    if not rotated.converged:
-        message = "The rotation did not converge. Try another criterion or fewer factors."
-        notes.append(Note("rotation_not_converged", message))
-    if len(rotated.minima) > 1:
-        best, second = rotated.minima[:2]
-        message = (
-            f"The rotation criterion has at least {len(rotated.minima)} local minima. The lowest, "
-            f"{best.criterion:.5g}, is shown and was reached from {best.starts} of "
-            f"{recipe.starts + 1} starts; the next is {second.criterion:.5g}."
-        )
-        notes.append(Note("local_minima", message))
-    if isinstance(recipe.rotation, GeneralizedOblimin):
-        message = (
-            "Generalized oblimin does not seek simple structure, and can spread an item over all "
-            "factors. For the oblimin of R and SPSS, use rotation='oblimin'."
-        )
-        notes.append(Note("generalized_oblimin", message))
-    correlations = np.triu(standardised(rotated.phi), 1)
-    j, m = divmod(int(np.abs(correlations).argmax()), len(correlations))
-    if abs(correlations[j, m]) > _HIGH_FACTOR_CORRELATION:
-        message = (
-            f"{factors[j]} and {factors[m]} correlate at {correlations[j, m]:.2f} and can hardly "
-            "be told apart. Try fewer factors or, with oblimin, a lower gamma."
-        )
-        notes.append(Note("high_factor_correlation", message))
-    return notes
 
 
 def hierarchical_loadings(model: FactorModel) -> Floats:

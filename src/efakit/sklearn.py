@@ -24,7 +24,7 @@ try:
     from sklearn.utils.validation import _check_feature_names_in, check_is_fitted, validate_data
 except ImportError as error:
     raise ImportError(
-        "efakit.sklearn needs scikit-learn 1.6 or newer: pip install 'efakit[sklearn]'."
+        "efakit.sklearn needs scikit-learn 1.6 or newer: pip install -U scikit-learn."
     ) from error
 
 _DEFAULTS = {

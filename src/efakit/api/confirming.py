@@ -76,9 +76,8 @@ def _fit(sample: Correlation, specification: Specification) -> ConstrainedResult
     ]:
         message = (
             f"For {listing(marked)}, both a loading and the factor's variance are fixed at 1, "
-            "which "
-            f"restricts the model. To set the scale by the loading alone, add '{marked[0]} ~~ "
-            f"NA*{marked[0]}'."
+            "which restricts the model. To set the scale by the loading alone, add "
+            f"'{marked[0]} ~~ NA*{marked[0]}'."
         )
         notes.append(Note("scale_fixed_twice", message))
     scales = np.ones(p) if given.deviations is None else given.deviations

@@ -8,8 +8,8 @@ import numpy as np
 
 from efakit.arrays import Names
 from efakit.correlation.checks import check_independent, check_no_copies
-from efakit.correlation.estimate import (
-    Estimate,
+from efakit.correlation.estimate import Estimate
+from efakit.correlation.estimating import (
     check_item_count,
     estimate_correlations,
     estimate_from_summary,

@@ -73,10 +73,8 @@ def efa(
         starts=check_count("starts", starts, 0, MOST_STARTS),
         seed=check_count("seed", seed, 0),
     )
-    correlation, missing = (
-        unless_unset(correlation, conventions.correlation),
-        unless_unset(missing, conventions.missing),
-    )
+    correlation = unless_unset(correlation, conventions.correlation)
+    missing = unless_unset(missing, conventions.missing)
     sample = analysable(data, correlation, missing, items, n_obs)
     if n_factors is not None:
         return explore(sample, recipe)
@@ -100,10 +98,8 @@ def without(
     result: ExploratoryResult, items: list[str], n_factors: int | None
 ) -> ExploratoryResult:
     """See `ExploratoryResult.drop`."""
-    earlier, dropped = (
-        result.correlation,
-        {check_choice("item", item, result.items) for item in items},
-    )
+    earlier = result.correlation
+    dropped = {check_choice("item", item, result.items) for item in items}
     kept = [item for item in result.items if item not in dropped]
     # From the rows, since dropping an item can bring back rows that listwise deletion lost.
     method, missing = (

@@ -23,6 +23,11 @@ def given(**options: Any) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
 
+def source_of(file: str) -> Any:
+    """The example that `file` names, or else the path."""
+    return ek.example(file.removeprefix("example:")) if file.startswith("example:") else file
+
+
 File = Annotated[
     str, choices("A data file, a folder of them, or an example", (f"example:{n}" for n in EXAMPLES))
 ]
@@ -66,7 +71,7 @@ class Input:
         from efakit.data.request import split_answers
 
         return read(
-            ek.example(file.removeprefix("example:")) if file.startswith("example:") else file,
+            source_of(file),
             items=self.items or items,
             sheet=self.sheet,
             missing_codes=self.missing_codes,

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter
 
 import efakit as ek
-from efakit.cli.options import File, Input, Model, Seed, choices, given
+from efakit.cli.options import File, Input, Model, Seed, choices, given, source_of
 from efakit.notes import counted, listing
 from efakit.scores import METHODS, score_method
 
@@ -61,8 +61,7 @@ def score(
             for name in ("missing_codes", "real_values")
             if (more := getattr(data, name))
         }
-        source = ek.example(file.removeprefix("example:")) if file.startswith("example:") else file
-        answers = answers_for(fitted, source, sheet=data.sheet, **codes)
+        answers = answers_for(fitted, source_of(file), sheet=data.sheet, **codes)
     tally: Counter[str] = Counter()
     write_table(_tallied(scored_chunks(fitted, answers, method), tally), output, inputs)
     _tell(fitted, answers.source, tally, method)

@@ -9,8 +9,9 @@ import numpy as np
 
 from efakit.arrays import Bools, Floats, Ints, contiguous
 from efakit.errors import DataError
-from efakit.jit import kernel, leaf_kernel
+from efakit.jit import kernel
 from efakit.linalg.dense import log_determinant
+from efakit.linalg.small import invert
 
 _TOLERANCE = 1e-8
 _MOST_STEPS = 2000
@@ -39,11 +40,9 @@ def em_moments(values: Floats, weights: Floats | None = None) -> tuple[Floats, F
 
 def _iterate(scores: Floats, gaps: Bools, shares: Floats) -> tuple[Floats, Floats, bool]:
     order = np.lexsort(np.packbits(gaps, axis=1).T)
-    scores, gaps, shares = (
-        contiguous(scores[order]),
-        np.ascontiguousarray(gaps[order]),
-        shares[order],
-    )
+    scores = contiguous(scores[order])
+    gaps = np.ascontiguousarray(gaps[order])
+    shares = shares[order]
     bounds = np.flatnonzero(np.r_[True, (gaps[1:] != gaps[:-1]).any(axis=1), True])
     present, roots = (~gaps).astype(float), np.sqrt(shares)[:, None]
     means, covariances, log_volume = np.zeros(scores.shape[1]), np.eye(scores.shape[1]), 0.0
@@ -77,7 +76,7 @@ def _fill_gaps(
     `pulls` holds K_·o d_o for each row, and rows between two `bounds` share a pattern.
     """
     p = len(precision)
-    uncertainty, block = np.zeros((p, p)), np.zeros((p, p))
+    uncertainty, memory = np.zeros((p, p)), np.empty(p * p)
     absent = np.zeros(p, np.int64)
     for pattern in range(len(bounds) - 1):
         size = 0
@@ -85,10 +84,11 @@ def _fill_gaps(
             if gaps[bounds[pattern], item]:
                 absent[size] = item
                 size += 1
+        block = memory[: size * size].reshape(size, size)
         for a in range(size):
             for b in range(size):
                 block[a, b] = precision[absent[a], absent[b]]
-        _invert_corner(block, size)
+        invert(block)
         share = 0.0
         for row in range(bounds[pattern], bounds[pattern + 1]):
             share += shares[row]
@@ -101,22 +101,6 @@ def _fill_gaps(
             for b in range(size):
                 uncertainty[absent[a], absent[b]] += share * (block[a, b] + block[b, a]) / 2
     return uncertainty
-
-
-@leaf_kernel
-def _invert_corner(matrix: Floats, size: int) -> None:
-    """Gauss–Jordan inversion in place. A positive definite corner needs no pivoting."""
-    for pivot in range(size):
-        reciprocal = 1 / matrix[pivot, pivot]
-        matrix[pivot, pivot] = 1.0
-        for column in range(size):
-            matrix[pivot, column] *= reciprocal
-        for row in range(size):
-            if row != pivot:
-                factor = matrix[row, pivot]
-                matrix[row, pivot] = 0.0
-                for column in range(size):
-                    matrix[row, column] -= factor * matrix[pivot, column]
 
 
 def _singular() -> DataError:
@@ -143,10 +127,8 @@ def incomplete_log_likelihoods(
         for size in np.unique(sizes[sizes > 0]):
             rows = np.flatnonzero(sizes == size)
             places = np.nonzero(gaps[rows])[1].reshape(-1, size)
-            blocks, own = (
-                precision[places[:, :, None], places[:, None, :]],
-                pulls[rows[:, None], places],
-            )
+            blocks = precision[places[:, :, None], places[:, None, :]]
+            own = pulls[rows[:, None], places]
             explained = (own * np.linalg.solve(blocks, own[:, :, None])[:, :, 0]).sum(axis=1)
             deviances[rows] += np.linalg.slogdet(blocks)[1] - explained
         totals.append(float(weights @ deviances) / -2)

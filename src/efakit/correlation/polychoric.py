@@ -112,17 +112,13 @@ def _maximise(
     total = cross = information = 0.0
     for a in range(len(rows)):
         for b in range(len(columns)):
-            count, slope, mass = (
-                table[a * len(columns) + b],
-                first[a, 1] * second[b, 1],
-                first[a, 0] * second[b, 0],
-            )
+            count = table[a * len(columns) + b]
+            slope = first[a, 1] * second[b, 1]
+            mass = first[a, 0] * second[b, 0]
             if mass > 0.0:
-                total, cross, information = (
-                    total + count,
-                    cross + count * slope / mass,
-                    information + slope**2 / mass,
-                )
+                total = total + count
+                cross = cross + count * slope / mass
+                information = information + slope**2 / mass
     if not total * information > 0.0:
         return np.nan
     rho, low, high = max(-0.75, min(0.75, cross / (total * information))), -1.0, 1.0
@@ -184,11 +180,9 @@ def _fill_influence(
     table, cells, _ = _workspace(starts)
     for pair in range(len(pairs)):
         i, j = pairs[pair, 0], pairs[pair, 1]
-        rows, columns, rho = (
-            edges[starts[i] : starts[i + 1]],
-            edges[starts[j] : starts[j + 1]],
-            matrix[i, j],
-        )
+        rows = edges[starts[i] : starts[i + 1]]
+        columns = edges[starts[j] : starts[j + 1]]
+        rho = matrix[i, j]
         size, width = _copy_table(counts, starts, i, j, table)[0], len(columns)
         integrate(rows, columns, rho, cells)
         scores, pulls, information = cells[1], cells[2], 0.0

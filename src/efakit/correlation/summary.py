@@ -43,11 +43,9 @@ class Summary:
         values, weights = usable(values, weights, missing)
         if not len(values):
             return empty
-        rows, sizes, most = (
-            Rows(values, np.ones(p, bool), weights),
-            empty.sizes,
-            MOST_VALUES.get(method),
-        )
+        rows = Rows(values, np.ones(p, bool), weights)
+        sizes = empty.sizes
+        most = MOST_VALUES.get(method)
         if most is not None:
             is_hopeless = method == "auto" and not could_be_ordinal(values)
             sizes = np.full(p, most + 1) if is_hopeless else rows.sizes

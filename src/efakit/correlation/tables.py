@@ -134,11 +134,9 @@ class Tables:
 
     def means_and_deviations(self) -> tuple[Floats, Floats]:
         """Those of the answers as they were coded."""
-        firsts, margins, levels = (
-            self.starts[:-1],
-            self.counts.diagonal(),
-            np.concatenate(self.levels),
-        )
+        firsts = self.starts[:-1]
+        margins = self.counts.diagonal()
+        levels = np.concatenate(self.levels)
         totals = np.add.reduceat(margins, firsts)
         means = np.add.reduceat(margins * levels, firsts) / totals
         squares = margins * (levels - np.repeat(means, np.diff(self.starts))) ** 2

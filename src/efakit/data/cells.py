@@ -1,6 +1,7 @@
 """What one cell of text holds: nothing, a number, a date or words."""
 
 import re
+from math import nan
 
 BLANKS = frozenset(
     {"", ".", "-", "–", "—", "na", "n/a", "n.a.", "nan", "<na>", "null", "\\n", "#null!", "#n/a"}
@@ -20,6 +21,9 @@ _UNIT = re.compile(
 )
 _PLAIN = re.compile(r"[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf)")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([ ',.])\d{3}(\1\d{3})*((?!\1)[.,]\d+)?")
+_ENTRY = re.compile(
+    r"[(\[]?\s*(-? ?[\d.,]+(?:e[+-]?\d+)?)\s*(?:[*†‡⁎∗+ ]*|(?<=\d)[a-c]|n\.?s\.?)[)\]]?\**"
+)
 _TYPOGRAPHY = str.maketrans({"−": "-", "–": "-", "’": "'", "\u200b": None, "\ufeff": None})
 
 
@@ -57,3 +61,12 @@ def is_units(row: list[str]) -> bool:
 def is_words(cell: object) -> bool:
     text = tidy(cell)
     return text not in BLANKS and number(text) is None
+
+
+def matrix_entry(cell: str) -> float | None:
+    """A cell's number without its stars or brackets; NaN if it is empty, None if it is words."""
+    text = tidy(cell)
+    if text in BLANKS or not text.strip("-—_"):
+        return nan
+    found = _ENTRY.fullmatch(text)
+    return number(found[1].replace(" ", "")) if found else None

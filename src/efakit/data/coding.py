@@ -6,12 +6,14 @@ import numpy as np
 
 from efakit.arrays import Floats
 from efakit.data.answers import decode
-from efakit.data.codes import blank_out, check_values, checked_weights, has_odd_ends, reverse_items
+from efakit.data.codes import blank_out, check_values, has_odd_ends
 from efakit.data.dataset import Dataset, Source
 from efakit.data.faults import RowError
 from efakit.data.items import WEIGHTS, check_unambiguous, dataset_from
+from efakit.data.keying import reverse_items
 from efakit.data.request import Request, numbers_in, option
 from efakit.data.table import Table, headed
+from efakit.data.weights import checked_weights
 from efakit.errors import OptionError
 
 _REFERENCE_ROWS = 50

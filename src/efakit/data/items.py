@@ -6,15 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from efakit.arrays import Floats
 from efakit.data.answers import decode
-from efakit.data.codes import blank_out, check_labels, check_values, checked_weights, reverse_items
+from efakit.data.codes import blank_out, check_labels, check_values
 from efakit.data.dataset import Dataset, Source
+from efakit.data.keying import reverse_items
 from efakit.data.matrix import item_names
 from efakit.data.request import Request, numbers_in, option, select
 from efakit.data.roles import IDENTIFIER, excluded_by_name, excluded_by_values
 from efakit.data.table import Table, headed
-from efakit.errors import DataError, OptionError
+from efakit.data.weights import weights_from
+from efakit.errors import DataError
 from efakit.notes import Note, listing
 
 WEIGHTS = "the case weights"
@@ -28,7 +29,7 @@ def dataset_from(table: Table, request: Request, checked: bool = False) -> Datas
         )
     reasons = {} if checked else excluded_by_name(table)
     names = table.names = headed(table.names)
-    weights, weight_column = _weights(table, request)
+    weights, weight_column = weights_from(table, request)
     if weights is not None and not weights.any():
         name = "The weight" if weight_column is None else names[weight_column]
         raise DataError(
@@ -126,20 +127,6 @@ def revised(dataset: Dataset, request: Request) -> Dataset:
         ordered=dataset.ordered.intersection(after.items),
         identifiers=dataset.identifiers,
     )
-
-
-def _weights(table: Table, request: Request) -> tuple[Floats | None, int | None]:
-    rows = len(table.numbers)
-    if request.weights is None:
-        return None, None
-    if not isinstance(request.weights, str):
-        return checked_weights(request.weights, rows, "The weight"), None
-    column, *others = select([request.weights], table.names, "weights")
-    if others:
-        raise OptionError(f"{option('weights')} must name one column, not {request.weights!r}.")
-    if column in table.texts:
-        decode(table, [column], Request(items=[request.weights]))
-    return checked_weights(table.numbers[:, column], rows, table.names[column]), column
 
 
 def check_unambiguous(names: list[str], chosen: list[int]) -> None:

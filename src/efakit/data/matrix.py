@@ -11,6 +11,7 @@ import pandas as pd
 from efakit.arrays import Floats, numbered
 from efakit.correlation.checks import check_correlations
 from efakit.correlation.estimate import Estimate
+from efakit.correlation.estimating import subset_of
 from efakit.data.dataset import Dataset, Source
 from efakit.errors import DataError, check_number
 from efakit.notes import Note, listing
@@ -90,7 +91,7 @@ class Correlation:
 
     def subset(self, columns: list[int]) -> "Correlation":
         return self.assemble(
-            self.estimate.subset(columns), tuple(self.items[i] for i in columns), self.source
+            subset_of(self.estimate, columns), tuple(self.items[i] for i in columns), self.source
         )
 
     def record(self) -> dict[str, Any]:
@@ -109,15 +110,6 @@ class Correlation:
         size = "unknown" if self.n_obs is None else f"{self.n_obs:,.6g}"
         heading = f"Correlation of {len(self.items):,} items ({self.method}, N = {size})"
         return heading if self.estimate.wide else f"{heading}\n{self.matrix.round(3)}"
-
-
-def looks_like_matrix(values: Floats) -> bool:
-    """Whether a table of numbers holds correlations or covariances, even with a slip in them."""
-    if values.shape[0] != values.shape[1] or len(values) < 2:
-        return False
-    mirrored = np.isclose(values, values.T, equal_nan=True)[np.triu_indices(len(values), 1)]
-    unit_diagonal = np.allclose(values.diagonal(), 1) and np.mean(np.abs(values) < 1) > 0.4
-    return bool(unit_diagonal or (mirrored.mean() >= 0.9 and (values.diagonal() > 0).all()))
 
 
 def as_numbers(table: Any, subject: str) -> Floats:

@@ -28,10 +28,8 @@ def parquet_pieces(path: Path) -> tuple[list[str], list[Piece]]:
     ]
     stored = [name for name in schema.names if name not in index]
     names = headed([name.strip() for name in stored])
-    fields, enough = (
-        dict(zip(names, stored, strict=True)),
-        _CHUNKS_PER_PIECE * chunk_rows(len(names)),
-    )
+    fields = dict(zip(names, stored, strict=True))
+    enough = _CHUNKS_PER_PIECE * chunk_rows(len(names))
     pieces: list[Piece] = []
     first_group = first_row = rows = 0
     for end in range(1, metadata.num_row_groups + 1):

@@ -121,7 +121,8 @@ def _revised(matrix: Correlation, request: Request) -> Correlation:
     if request.items is None:
         return matrix
     subset = matrix.subset(select(request.items, matrix.items))
-    others = dict.fromkeys((i for i in matrix.items if i not in subset.items), "not chosen")
+    chosen = set(subset.items)
+    others = {item: "not chosen" for item in matrix.items if item not in chosen}
     subset.source = replace(
         matrix.source,
         left_out={**matrix.source.left_out, **others},

@@ -1,25 +1,23 @@
-"""Matrices as papers print them and as programs save them."""
+"""Finding a matrix among titles, labels, statistics and footnotes."""
 
 import re
 from dataclasses import replace
 
 import numpy as np
 
-from efakit.arrays import Floats, numbered
-from efakit.data.cells import BLANKS, is_units, number, tidy
-from efakit.data.matrix import Correlation, looks_like_matrix
+from efakit.arrays import numbered
+from efakit.data.cells import is_units, matrix_entry, tidy
+from efakit.data.matrix import Correlation
+from efakit.data.spss_matrix import spss_matrix
+from efakit.data.square import add_note, completed_matrix
 from efakit.data.table import Grid, Table
 from efakit.errors import DataError
-from efakit.notes import Note
 
 _STATISTIC = re.compile(
     r"\(?(m|means?|s\.?d\.?|std\.? ?dev\w*\.?|standard deviations?|n|α|ω|alpha|omega|cr|ave|min|max"
     r"|cronbach.*|reliability|range|skew\w*|kurtosis|median|m \(sd\)|sig\..*)\)?"
 )
 _NUMBERING = re.compile(r"\(?(\d+)(?:[.):]\s*|\s+|$)")
-_ENTRY = re.compile(
-    r"[(\[]?\s*(-? ?[\d.,]+(?:e[+-]?\d+)?)\s*(?:[*†‡⁎∗+ ]*|(?<=\d)[a-c]|n\.?s\.?)[)\]]?\**"
-)
 _MARGIN = 15  # rows or columns of titles, statistics and footnotes
 
 
@@ -45,7 +43,7 @@ def matrix_from_table(table: Table) -> Correlation | None:
         return None
     order = _order([str(label).strip() for label in labels], table.names) if labelled else None
     values = table.numbers[order] if order else table.numbers.copy()
-    return _matrix(values, table.names, named=bool(order))
+    return completed_matrix(values, table.names, named=bool(order))
 
 
 def _order(given: list[str], wanted: list[str]) -> list[int] | None:
@@ -63,7 +61,7 @@ def matrix_from_grid(grid: Grid, printed: bool = True) -> Correlation | None:
         return None
     grid = [[cell.strip() for cell in row] for row in grid]
     if "rowtype_" in map(tidy, grid[0]):
-        return _spss_matrix(grid)
+        return spss_matrix(grid)
     while grid and _is_title(grid):
         grid = grid[1:]
     if len(grid) < 2:
@@ -79,7 +77,7 @@ def matrix_from_grid(grid: Grid, printed: bool = True) -> Correlation | None:
     if header and len(header) < len(body) + 1 == max(map(len, body)):
         header = ["", *header]  # no heading above the row labels
     if header:
-        if not body[0][0] and is_units(body[0]) and _entry(body[1][0]) is None:
+        if not body[0][0] and is_units(body[0]) and matrix_entry(body[1][0]) is None:
             body = body[1:]
         spacers = {
             j for j in range(len(header)) if not any(any(r[j : j + 1]) for r in [header, *body])
@@ -107,7 +105,7 @@ def matrix_from_grid(grid: Grid, printed: bool = True) -> Correlation | None:
         matrix.source = replace(matrix.source, left_out=left_out)
     size = re.search(r"\b[Nn] ?= ?(\d[\d,]*)", " ".join(remarks))
     if matrix is not None and size:
-        _add_note(
+        add_note(
             matrix,
             "matrix_n",
             f"The note under the matrix gives N = {size[1].rstrip(',')}. If that is the sample "
@@ -123,7 +121,11 @@ def _worded_columns(entries: Grid, headings: list[str], labels: list[str]) -> li
     for j, heading in enumerate(headings if labels else ()):
         cells = [row[j] for row in entries if any(row[j : j + 1])]
         foreign = tidy(_unnumbered(heading)) not in items
-        if foreign and len(cells) > 1 and all(_entry(cell) is None for cell in [heading, *cells]):
+        if (
+            foreign
+            and len(cells) > 1
+            and all(matrix_entry(cell) is None for cell in [heading, *cells])
+        ):
             found.append(j)
     return found
 
@@ -134,7 +136,7 @@ def _without(grid: Grid, columns: set[int]) -> Grid:
 
 def _labels_first(grid: Grid) -> Grid:
     """Move the column that repeats the headings to the front, wherever it stands."""
-    headings = {tidy(cell) for cell in grid[0] if _entry(cell) is None}
+    headings = {tidy(cell) for cell in grid[0] if matrix_entry(cell) is None}
     for j in range(1, len(grid[0])) if headings else ():
         cells = {tidy(row[j]) for row in grid[1:] if j < len(row)}
         if len(cells & headings) > max(1, len(grid) / 2 - 1):
@@ -143,32 +145,23 @@ def _labels_first(grid: Grid) -> Grid:
     return grid
 
 
-def _entry(cell: str) -> float | None:
-    """A cell's number without its stars or brackets; NaN if it is empty, None if it is words."""
-    text = tidy(cell)
-    if text in BLANKS or not text.strip("-—_"):
-        return np.nan
-    found = _ENTRY.fullmatch(text)
-    return number(found[1].replace(" ", "")) if found else None
-
-
 def _has_entries(row: list[str]) -> bool:
     if re.match(r"(notes?\b|[*†]|n ?=)", tidy(" ".join(row))):
         return False
-    return any(cell and _entry(cell) is not None for cell in row)
+    return any(cell and matrix_entry(cell) is not None for cell in row)
 
 
 def _is_title(grid: Grid) -> bool:
     row = grid[0]
-    alone = sum(map(bool, row)) == 1 and _entry("".join(row)) is None
+    alone = sum(map(bool, row)) == 1 and matrix_entry("".join(row)) is None
     first_item = alone and len(grid) > 1 and not _is_heading(grid[1]) and _has_entries(grid[1])
-    first_item = first_item and _entry(grid[1][0]) is None
+    first_item = first_item and matrix_entry(grid[1][0]) is None
     return (alone and not first_item) or bool(re.match(r"table \w?\d", tidy(" ".join(row))))
 
 
 def _is_heading(row: list[str]) -> bool:
     cells = [cell for cell in row[1:] if cell]
-    numbers = [_entry(cell) for cell in cells]
+    numbers = [matrix_entry(cell) for cell in cells]
     counting = len(cells) > 1 and all(n in (j, j + 1, j + 2) for j, n in enumerate(numbers))
     counting |= not row[0] and len(cells) > 2 and set(numbers) == set(range(1, len(cells) + 1))
     return bool(cells) and (None in numbers or (counting and len(set(numbers)) == len(numbers)))
@@ -191,7 +184,7 @@ def _row_labels(body: Grid, header: list[str] | None) -> tuple[list[str], int]:
     """The items' names, and the first column after them."""
     for column in (1, 0):  # numbers and names may stand in two columns
         cells = [row[column] if column < len(row) else "" for row in body]
-        if sum(_entry(cell) is None for cell in cells) > len(cells) / 2:
+        if sum(matrix_entry(cell) is None for cell in cells) > len(cells) / 2:
             return cells, column + 1
     if header and (not header[0] or cells == header[1:]):
         return cells, 1
@@ -206,7 +199,7 @@ def _aligned(
     rows, columns = ([tidy(_unnumbered(n)) for n in side] for side in (labels, headings))
     numbers = [found[1] for label in labels if (found := _NUMBERING.match(label))]
     counted = [column.strip("().") for column in columns]
-    by_name = len(columns) > 1 and any(_entry(column) is None for column in columns)
+    by_name = len(columns) > 1 and any(matrix_entry(column) is None for column in columns)
     named = by_name and columns in (rows, rows[:-1])
     named |= len(counted) > 1 and names != labels and counted in (numbers, numbers[:-1])
     order = _order(columns, rows) if by_name else _order(counted, numbers)
@@ -235,98 +228,13 @@ def _aligned(
     for i, row in enumerate(entries):
         for j, cell in enumerate(row[:size]):
             # Off the diagonal, brackets may mean a negative number or another statistic.
-            if (value := _entry(cell)) is None or (i != j and cell.startswith("(")):
+            if (value := matrix_entry(cell)) is None or (i != j and cell.startswith("(")):
                 if not named:
                     return None
                 raise DataError(
                     f"The matrix holds {cell!r} for {names[i]} and {names[j]}, which is not a "
-                    "plain "
-                    "number. Correct it."
+                    "plain number. Correct it."
                 )
             values[i, j] = value
     bracketed = any(row[i : i + 1] and row[i][:1] in ("(", "[") for i, row in enumerate(entries))
-    return _matrix(values, names, named, bracketed, printed)
-
-
-def _matrix(
-    values: Floats, names: list[str], named: bool, bracketed: bool = False, printed: bool = False
-) -> Correlation | None:
-    """Complete a square table. Unless its labels show it to be a matrix, its numbers must."""
-    above = np.triu(np.ones(values.shape, dtype=bool), 1)
-    given = values[np.isfinite(values)]
-    whole = bool((given == np.round(given)).all())
-    triangle = False
-    for side in (values, values.T):
-        unused = np.isnan(side[above]).all() or (not side[above].any() and (named or not whole))
-        if unused and not triangle:
-            side[above], triangle = side.T[above], True
-    if named and not triangle:  # a triangle whose items were reordered lies on both sides
-        values = np.where(np.isnan(values), values.T, values)
-    diagonal = values.diagonal().copy()
-    shown = diagonal[~np.isnan(diagonal)]
-    correlations = np.mean(np.abs(values[above]) < 1) > 0.8
-    # Reliabilities are printed to two or three decimals, and are seldom under a half.
-    rounded = printed and (given == np.round(given, 3)).all()
-    modest = rounded and ((shown >= 0.5) & (shown <= 1)).all()
-    reliabilities = correlations and (shown != 1).any() and (bracketed or modest)
-    np.fill_diagonal(values, 1.0 if reliabilities else np.nan_to_num(diagonal, nan=1.0))
-    mirrored = np.isclose(values, values.T)[above].mean()
-    if not named:
-        if reliabilities and mirrored < 0.8:
-            return None
-        if not looks_like_matrix(values) or (shown.size < len(values) and mirrored < 0.8):
-            return None
-        # Rows of whole-number answers can be symmetric by chance.
-        if whole and not (triangle and len(values) > 3) and not _is_covariance(values, mirrored):
-            return None
-    ones = values.diagonal() == 1
-    if correlations and 0.75 <= ones.mean() < 1:
-        slip = int(np.argmin(ones))
-        raise DataError(
-            f"The diagonal entry of {names[slip]} is {diagonal[slip]:g}, while others are 1. "
-            "Correct it or, for covariances, use efakit.Correlation."
-        )
-    matrix = Correlation(values, items=names)
-    if reliabilities:
-        _add_note(
-            matrix,
-            "reliabilities",
-            "The diagonal was taken for reliabilities and set to 1. If it holds variances, pass "
-            "the matrix through efakit.Correlation.",
-        )
-    return matrix
-
-
-def _is_covariance(values: Floats, mirrored: float) -> bool:
-    if mirrored < 1 or not np.isfinite(values).all() or np.linalg.eigvalsh(values)[0] <= 1e-9:
-        return False
-    return len(values) > 3 or bool(values.min() <= 0 or values.max() > 10)
-
-
-def _spss_matrix(grid: Grid) -> Correlation:
-    header = [tidy(cell) for cell in grid[0]]
-    kind = header.index("rowtype_")
-    start = header.index("varname_") + 1 if "varname_" in header else kind + 1
-    names = grid[0][start:]
-
-    def rows(*kinds: str) -> Floats:
-        chosen = [row[start:] for row in grid[1:] if tidy(row[kind]) in kinds]
-        padded = [(row + [""] * len(names))[: len(names)] for row in chosen]
-        return np.array([[_entry(cell) for cell in row] for row in padded], dtype=np.float64)
-
-    values = rows("corr") if rows("corr").size else rows("cov")
-    matrix = _matrix(values, names, named=True) if len(values) == len(names) > 1 else None
-    if matrix is None:
-        raise DataError(
-            f"This SPSS matrix file has {len(values)} CORR or COV rows for {len(names)} variables. "
-            "Save one matrix, of one group."
-        )
-    sizes = rows("n", "n_scalar", "n_vector", "n_matrix")
-    if sizes.shape == values.shape:
-        np.fill_diagonal(sizes, np.nan)  # the pairs' counts alone
-    sizes = sizes[sizes > 0]
-    return matrix.with_n_obs(round(sizes.size / (1 / sizes).sum(), 6) if sizes.size else None)
-
-
-def _add_note(matrix: Correlation, code: str, message: str) -> None:
-    matrix.source = replace(matrix.source, notes=(*matrix.source.notes, Note(code, message)))
+    return completed_matrix(values, names, named, bracketed, printed)

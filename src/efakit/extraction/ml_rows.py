@@ -165,10 +165,8 @@ def _count_row(
     if not share > _LEAST_SHARE:
         return False
     for j in range(k):
-        on_left, on_right = (
-            (c * left[j] - b * right[j]) / share,
-            (a * right[j] - b * left[j]) / share,
-        )
+        on_left = (c * left[j] - b * right[j]) / share
+        on_right = (a * right[j] - b * left[j]) / share
         for m in range(k):
             inverse[j, m] += on_left * left[m] + on_right * right[m]
     return True

@@ -98,10 +98,8 @@ class Parameters:
             :, first
         ]
         mixed *= 2 * self.directions[2][covariances]
-        result[loadings[:, None], covariances], result[covariances[:, None], loadings] = (
-            mixed,
-            mixed.T,
-        )
+        result[loadings[:, None], covariances] = mixed
+        result[covariances[:, None], loadings] = mixed.T
         return result
 
     @cached_property

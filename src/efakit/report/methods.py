@@ -56,11 +56,9 @@ def methods_section(analysis: Analysis) -> Section:
 
 
 def _data_sentences(correlation: Correlation) -> list[str]:
-    estimate, source, items = (
-        correlation.estimate,
-        correlation.source,
-        counted(len(correlation.items), "item"),
-    )
+    estimate = correlation.estimate
+    source = correlation.source
+    items = counted(len(correlation.items), "item")
     if estimate.rows_used is None:
         size = "" if estimate.n_obs is None else f" (N = {estimate.n_obs:,.0f})"
         return [f"We analysed the correlation matrix of {items}{size}."]

@@ -31,8 +31,8 @@ def interval_tables(bootstrap: Bootstrap) -> list[Table]:
     ]
     note = (
         f"Percentile intervals from {bootstrap.n - bootstrap.n_failed:,} bootstrap replicates; "
-        "those of "
-        "salient loadings are in bold. Kept = replicates in which the item kept its main factor."
+        "those of salient loadings are in bold. Kept = replicates in which the item kept its main "
+        "factor."
     )
     tables = [
         Table(

@@ -19,6 +19,7 @@ from efakit.fit.parameters import Parameters, joined
 from efakit.fit.tangent import Tangent, constrained_tangent, jacobian
 from efakit.notes import Note, counted, listing
 from efakit.results.base import Result
+from efakit.results.plain import records
 from efakit.results.uncertainty import StandardErrors
 from efakit.threads import serial_blas
 
@@ -117,11 +118,10 @@ class ConstrainedResult(Result):
         return float(np.abs(estimate(problem)[0].implied() - matrix).max())
 
     def to_dict(self) -> dict[str, Any]:
-        rows = self.parameters.astype(object)
         return {
             **super().to_dict(),
             "model": self.syntax,
-            "parameters": rows.where(rows.notna(), None).to_dict("records"),
+            "parameters": records(self.parameters),
         }
 
     @cached_property

@@ -20,6 +20,7 @@ from efakit.notes import Note, counted
 from efakit.pipeline import Recipe
 from efakit.presets import preset_named
 from efakit.results.base import Result
+from efakit.results.cautions import extraction_notes, rotation_notes
 from efakit.results.review import Review
 from efakit.results.uncertainty import StandardErrors
 from efakit.retention.parallel import ParallelAnalysis
@@ -186,8 +187,6 @@ class ExploratoryResult(Result):
             chosen.append(Note("parallel_analysis", message))
         return [
             *chosen,
-            *pipeline.extraction_notes(
-                self.correlation.estimate, self.extraction, self.recipe, self.items
-            ),
-            *pipeline.rotation_notes(self.rotated, self.recipe, self.factors),
+            *extraction_notes(self.correlation.estimate, self.extraction, self.recipe, self.items),
+            *rotation_notes(self.rotated, self.recipe, self.factors),
         ]

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from efakit.notes import Note
+from efakit.results.plain import records
 from efakit.results.printable import Printable
 
 
@@ -46,12 +47,7 @@ class Reliability(Printable):
             "omega_hierarchical": self.omega_hierarchical,
             "alpha": self.alpha,
             "reversed_items": list(self.reversed_items),
-            "factors": _plain(self.table.reset_index(names="factor")).to_dict("records"),
-            "score_correlations": _plain(self.score_correlations).to_numpy().tolist(),
+            "factors": records(self.table.reset_index(names="factor")),
+            "score_correlations": [list(row.values()) for row in records(self.score_correlations)],
             "notes": [asdict(note) for note in self.notes],
         }
-
-
-def _plain(table: pd.DataFrame) -> pd.DataFrame:
-    """JSON has no NaN."""
-    return table.astype(object).where(table.notna(), None)

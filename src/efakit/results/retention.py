@@ -11,8 +11,8 @@ from efakit.arrays import Floats
 from efakit.data.matrix import Correlation
 from efakit.fit.model import most_factors
 from efakit.notes import Note
+from efakit.results.plain import records
 from efakit.results.printable import Printable
-from efakit.results.screening import records
 from efakit.retention.criteria import average_partials, empirical_kaiser_thresholds, leading_count
 from efakit.retention.fits import FitSeries, fit_series
 from efakit.retention.parallel import ParallelAnalysis

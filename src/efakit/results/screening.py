@@ -8,6 +8,7 @@ import pandas as pd
 from efakit.correlation.diagnostics import Mardia
 from efakit.data.matrix import Correlation
 from efakit.notes import Note
+from efakit.results.plain import records
 from efakit.results.printable import Printable
 
 OUTLIER_LEVEL = 0.001
@@ -87,14 +88,6 @@ class Screening(Printable):
             "straight_liners": None if liners is None else _labels(liners),
             "notes": [asdict(note) for note in self.notes],
         }
-
-
-def records(table: pd.DataFrame) -> list[dict[Any, Any]]:
-    """JSON has no NaN."""
-    return [
-        {name: None if pd.isna(value) else value for name, value in row.items()}
-        for row in table.to_dict("records")
-    ]
 
 
 def _labels(index: pd.Index) -> list[int | str]:

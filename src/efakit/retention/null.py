@@ -148,10 +148,8 @@ def bidiagonal_spectra(p: int, df: int, random: np.random.Generator, count: int)
     rank, side = sorted((p, df))
     spectra = np.empty((count, rank))
     for spectrum in spectra:
-        diagonal, below = (
-            random.chisquare(side - np.arange(rank)),
-            random.chisquare(np.arange(rank - 1, 0, -1)),
-        )
+        diagonal = random.chisquare(side - np.arange(rank))
+        below = random.chisquare(np.arange(rank - 1, 0, -1))
         spectrum[:] = dsterf(diagonal + np.append(0, below), np.sqrt(diagonal[:-1] * below))[0][
             ::-1
         ]

@@ -37,10 +37,8 @@ def draw(canvas: Canvas, result: Result) -> Axes:
     item_y = (np.arange(len(rows.items)) + 0.5) * height / len(rows.items)
     factor_y = _factor_heights(rows, item_y, height)
     oval, box = max(0.7, inches(names, size) + 0.2), inches(rows.labels, size) + 0.2
-    left, right = (
-        min(1.5, 0.6 + 0.1 * len(correlations)) * bool(correlations),
-        0.8 * bool(residuals),
-    )
+    left = min(1.5, 0.6 + 0.1 * len(correlations)) * bool(correlations)
+    right = 0.8 * bool(residuals)
     box_x = oval + min(_ARROW_SPAN, WIDEST - 0.6 - left - oval - box - right)
 
     caption = 0.25 * (len(correlations) > _MOST_ARCS)
