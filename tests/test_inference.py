@@ -93,8 +93,12 @@ def test_alignment_settles_two_claims_on_one_factor():
     [None, np.arange(301) % 3 + 1, np.linspace(0.2, 3, 301)],
     ids=["unweighted", "frequencies", "sampling"],
 )
-def test_one_product_gives_the_matrices_of_resampled_rows(weights):
-    estimate = ek.correlate(ek.read(real("holzinger") + 1e6, weights=weights)).estimate
+@pytest.mark.parametrize("gaps", [0, 0.2])
+@pytest.mark.parametrize("room", [0, 10**7])
+def test_quick_replicates_are_the_matrices_of_resampled_rows(monkeypatch, weights, gaps, room):
+    monkeypatch.setattr("efakit.inference.resampling._MOST_PRODUCT_CELLS", room)
+    answers = real("holzinger").mask(np.random.default_rng(0).random((301, 9)) < gaps)
+    estimate = ek.correlate(ek.read(answers + 1e6, weights=weights)).estimate
     quick = resampler(estimate, estimate.matrix)(np.random.default_rng(0), 1)
     close(
         quick, _one_by_one(estimate.rows, "pearson", "pairwise", np.random.default_rng(0), 1), 1e-9
@@ -133,6 +137,22 @@ def test_a_seed_gives_the_same_numbers_on_one_thread_and_two(monkeypatch):
         )
     assert runs[0] == runs[1]
     assert result.bootstrap(200, seed=5).to_dict() != runs[0][2]
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_long_draws_use_the_threads_allowed(monkeypatch, threads):
+    monkeypatch.setenv("EFAKIT_NUM_THREADS", str(threads))
+    meeting, started = threading.Barrier(threads, timeout=30), []
+
+    def task(random, size):
+        started.append(size)
+        if len(started) == 1:
+            threading.Event().wait(0.05)
+        else:
+            meeting.wait()
+        return threading.get_ident()
+
+    assert len(set(run_draws(task, 5, 1, 0, "")[1:])) == threads
 
 
 def test_ctrl_c_stops_the_draws(request):

@@ -4,7 +4,8 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TypeVar
+from functools import partial
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from efakit.threads import alone, serial_blas, spans, thread_count
 R = TypeVar("R")
 
 _PATIENCE = 1.0  # seconds before a progress bar appears
+_WORTH_THREADS = 0.04  # seconds of work; joblib collects results only every 0.01
 
 
 def run_draws(
@@ -25,29 +27,38 @@ def run_draws(
     Each batch has its own stream of the seed, so the numbers do not depend on who runs it. Keep
     a batch well under a second: Ctrl-C waits for those under way. `task` must pickle.
     """
-    from joblib import Parallel, delayed, parallel_config
-    from joblib.parallel import get_active_backend
-
     sizes = [
         span.stop - span.start
         for span in spans(check_count("The number of draws", count, 1, MOST_DRAWS), batch)
     ]
     streams = np.random.SeedSequence(check_count("seed", seed, 0)).spawn(len(sizes))
     results = []
-    with parallel_config(prefer="threads"), _progress(label, len(sizes)) as advance:
-        backend, jobs = get_active_backend(prefer="threads")
-        jobs = jobs or (thread_count() if getattr(backend, "supports_sharedmem", False) else -1)
-        runner = Parallel(
-            jobs,
-            return_as="generator" if backend.supports_return_generator else "list",
-            batch_size=1,
-        )
-        for result in runner(
-            delayed(_run)(task, *each) for each in zip(streams, sizes, strict=True)
-        ):
+    with _progress(label, len(sizes)) as advance:
+        for result in _in_order(partial(_run, task), list(zip(streams, sizes, strict=True))):
             results.append(result)
             advance()
     return results
+
+
+def _in_order(run: Callable[..., R], batches: list[tuple[Any, ...]]) -> Iterator[R]:
+    from joblib import Parallel, delayed
+    from joblib.parallel import get_active_backend
+
+    # Asked for threads, joblib reports one job, so the user's own setting is read without that.
+    backend, jobs = get_active_backend(prefer="threads")[0], get_active_backend()[1]
+    if getattr(backend, "supports_sharedmem", False):
+        started = time.monotonic()
+        yield run(*batches[0])
+        batches = batches[1:]
+        is_short = (time.monotonic() - started) * len(batches) < _WORTH_THREADS
+        jobs = 1 if is_short else jobs or thread_count()
+    runner = Parallel(
+        jobs or -1,
+        prefer="threads",
+        return_as="generator" if backend.supports_return_generator else "list",
+        batch_size=1,
+    )
+    yield from runner(delayed(run)(*batch) for batch in batches)
 
 
 def _run(

@@ -1,5 +1,7 @@
 """Standard errors and modification indices of a constrained model."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from efakit.arrays import Floats
@@ -7,6 +9,9 @@ from efakit.fit.discrepancy import LeastSquares
 from efakit.fit.model import FactorModel
 from efakit.fit.parameters import Parameters, joined, parted
 from efakit.linalg.dense import standardised
+from efakit.threads import spans, thread_map
+
+_CANDIDATES_PER_TASK = 1000
 
 
 def standardised_table(model: FactorModel) -> Floats:
@@ -47,8 +52,15 @@ def modification(
     free, metric = point.parameters, point.metric
     u, v, s = candidates.directions
     own = 2 * s**2 * (metric[u, u] * metric[v, v] + metric[u, v] ** 2)
-    shared = free.information(metric, other=candidates)
-    left = own - (shared * np.linalg.solve(point.information(), shared)).sum(axis=0)
+    inverse = np.linalg.inv(point.information())
+
+    def taken_by_free(span: slice) -> Floats:
+        some = replace(candidates, rows=candidates.rows[span], columns=candidates.columns[span])
+        shared = free.information(metric, other=some)
+        return np.asarray(np.einsum("fc,fc->c", shared, inverse @ shared))
+
+    parts = thread_map(taken_by_free, spans(len(candidates), _CANDIDATES_PER_TASK))
+    left = own - np.concatenate(parts)
     left = np.where(left > 1e-8 * own, left, np.nan)
     gradient = point.gradient(candidates)
     return n_obs / 2 * gradient**2 / left, -gradient / left

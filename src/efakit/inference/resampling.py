@@ -20,14 +20,16 @@ from efakit.jit import kernel
 # Takes a generator and a count; returns a stack in which a failed replicate holds NaN.
 Resampler: TypeAlias = Callable[[np.random.Generator, int], Floats]
 _MOST_PRODUCT_CELLS = 10_000_000
+# Taking gaps off the totals would lose the digits of a pair with a smaller share of the rows.
+_LEAST_SHARE = 0.25
 
 
 def resampler(estimate: Estimate, implied: Floats) -> Resampler:
     if (rows := estimate.rows) is not None:
-        n, p = rows.values.shape
-        is_plain = estimate.method == "pearson" and not np.isnan(rows.values).any()
-        if is_plain and n * p * p < 2 * _MOST_PRODUCT_CELLS:
-            return _ByOneProduct.of(rows)
+        if estimate.method == "pearson" and estimate.missing != "fiml":
+            counts = rows.moments.counts
+            if counts.min() >= _LEAST_SHARE * counts.max():
+                return _PearsonReplicates.of(rows)
         return partial(_one_by_one, rows, estimate.method, estimate.missing)
     if estimate.n_obs is None:
         raise ModelError("To bootstrap a matrix, its sample size is needed. Give n_obs (--n-obs).")
@@ -72,25 +74,47 @@ def _one_by_one(
 
 
 @dataclass(frozen=True)
-class _ByOneProduct:
-    """For complete rows, the moments of many replicates are their counts times one matrix."""
+class _PearsonReplicates:
+    """The moments of many replicates are their weights times one matrix, less what gaps lose.
+
+    `terms` holds, for each row, which items it answers, the centred answers and their squares.
+    """
 
     rows: Rows
-    products: Floats
-    places: Ints
+    terms: Floats
+    gaps: list[Ints]
+    products: Floats | None  # of each pair of items in each row, unless they are too many
 
     @classmethod
-    def of(cls, rows: Rows) -> "_ByOneProduct":
-        terms = np.vstack([np.ones(len(rows.values)), (rows.values - rows.moments.means()).T])
-        first, second = np.triu_indices(len(terms))
-        places = np.empty((len(terms),) * 2, int)
-        places[first, second] = places[second, first] = np.arange(len(first))
-        return cls(rows, np.vstack([terms[i] * terms[i:] for i in range(len(terms))]), places)
+    def of(cls, rows: Rows) -> "_PearsonReplicates":
+        n, p = rows.values.shape
+        absent = np.isnan(rows.values)
+        centred = np.where(absent, 0.0, rows.values - rows.moments.means())
+        products = None
+        if n * p * p < 2 * _MOST_PRODUCT_CELLS:
+            columns = centred.T.copy()
+            products = np.vstack([columns[i] * columns[i:] for i in range(p)])
+        terms = np.hstack([~absent, centred, centred**2])
+        return cls(rows, terms, list(map(np.flatnonzero, absent.T)), products)
 
     def __call__(self, random: np.random.Generator, count: int) -> Floats:
-        sums = (_draw_weights(random, count, self.rows) @ self.products.T)[:, self.places]
-        squares = sums.diagonal(axis1=1, axis2=2)[:, 1:, None]
-        moments = Moments(
-            self.rows.moments.means(), sums[:, :1, :1], sums[:, 1:, :1], squares, sums[:, 1:, 1:]
-        )
+        weights, p = _draw_weights(random, count, self.rows), len(self.gaps)
+        totals = (weights @ self.terms)[:, :, None]
+        if any(map(len, self.gaps)):
+            totals = totals - np.stack([weights[:, at] @ self.terms[at] for at in self.gaps], 2)
+        counts, sums, squares = totals[:, :p], totals[:, p : 2 * p], totals[:, 2 * p :]
+        moments = Moments(self.rows.moments.means(), counts, sums, squares, self._crossed(weights))
         return np.ascontiguousarray(moments.correlations())
+
+    def _crossed(self, weights: Floats) -> Floats:
+        p = len(self.gaps)
+        crossed = np.empty((len(weights), p, p))
+        if self.products is not None:
+            first, second = np.triu_indices(p)
+            crossed[:, first, second] = crossed[:, second, first] = weights @ self.products.T
+            return crossed
+        for matrix, own in zip(crossed, weights, strict=True):
+            drawn = self.terms[own > 0, p : 2 * p]
+            drawn *= np.sqrt(own[own > 0, None])
+            np.matmul(drawn.T, drawn, out=matrix)
+        return crossed

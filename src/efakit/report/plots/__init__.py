@@ -4,27 +4,13 @@ from dataclasses import dataclass, field
 
 from matplotlib.axes import Axes
 
-from efakit.errors import EfakitError as EfakitError
-from efakit.errors import (
-    ModelError,
-    OptionError,
-    check_choice,
-    check_count,
-)
-from efakit.report.analysis import MANY_ITEMS as MANY_ITEMS
-from efakit.report.analysis import (
-    REPLICATES,
-    bootstrap_for,
-    parallel_for,
-)
-from efakit.report.analysis import Analysis as Analysis
+from efakit.errors import ModelError, OptionError, check_choice, check_count
+from efakit.report.analysis import REPLICATES, bootstrap_for, parallel_for
 from efakit.report.plots import axes, intervals, loadings, path, residuals, scree
 from efakit.report.plots.canvas import canvas_for
 from efakit.results.base import Result
-from efakit.results.exploratory import ExploratoryResult as ExploratoryResult
 from efakit.results.uncertainty import Bootstrap
 from efakit.retention.parallel import ParallelAnalysis
-from efakit.retention.parallel import parallel_analysis as parallel_analysis
 
 
 @dataclass(frozen=True)
