@@ -11,6 +11,7 @@ from efakit.correlation.rows import Rows
 from efakit.correlation.tables import Tables
 from efakit.correlation.wishart import sample_correlations
 from efakit.errors import DataError
+from efakit.retention.spectra import tridiagonal_eigenvalues
 
 # One N stands for all pairs if each has at least this share of the best-covered pair's rows.
 _EVEN_COVERAGE = 0.9
@@ -143,16 +144,12 @@ def bidiagonal_spectra(p: int, df: int, random: np.random.Generator, count: int)
     Dumitriu and Edelman's bidiagonal model gives those of a covariance matrix. Standardising the
     items fixes their sum and narrows their spread, which is matched to the known mean of Σr².
     """
-    from scipy.linalg.lapack import dsterf
-
     rank, side = sorted((p, df))
-    spectra = np.empty((count, rank))
-    for spectrum in spectra:
-        diagonal = random.chisquare(side - np.arange(rank))
-        below = random.chisquare(np.arange(rank - 1, 0, -1))
-        spectrum[:] = dsterf(diagonal + np.append(0, below), np.sqrt(diagonal[:-1] * below))[0][
-            ::-1
-        ]
+    steps = np.arange(rank)[:, None]
+    diagonal = random.chisquare(side - steps, (rank, count))
+    below = np.zeros((rank, count))
+    below[1:] = random.chisquare(rank - steps[1:], (rank - 1, count))
+    spectra = tridiagonal_eigenvalues(diagonal + below, np.roll(diagonal, 1, axis=0) * below)
     shares = spectra / spectra.mean(axis=1, keepdims=True)
     of_correlations = rank / p * (1 + (p - 1) / df) - 1
     of_covariances = rank * (rank + side + 1) / (rank * side + 2) - 1

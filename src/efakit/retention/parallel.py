@@ -86,7 +86,7 @@ def _large_analysis(estimate: Estimate, draws: int, seed: int) -> ParallelAnalys
     observed = estimate.eigenvalues()
     df = len(observed) if estimate.wide else round(estimate.n_obs) - 1
     task = partial(bidiagonal_spectra, estimate.n_items, df)
-    drawn = np.concatenate(run_draws(task, draws, 25, seed, "Parallel analysis"))
+    drawn = np.concatenate(run_draws(task, draws, 64, seed, "Parallel analysis"))
     drawn = np.pad(drawn, [(0, 0), (0, len(observed) - drawn.shape[1])])
     return _summarised(observed[None], drawn[None], "normal")
 

@@ -21,6 +21,11 @@ def eigenvalues(stack: Floats) -> Floats:
         return np.linalg.eigvalsh(stack)[:, ::-1]
     diagonal, squares = np.zeros((2, stack.shape[1], len(stack)))
     _tridiagonalise(_draws_last(stack), diagonal, squares, *np.zeros((2, *diagonal.shape)))
+    return tridiagonal_eigenvalues(diagonal, squares)
+
+
+def tridiagonal_eigenvalues(diagonal: Floats, squares: Floats) -> Floats:
+    """The same from arrays of shape (items, draws). `squares[i]` couples rows i − 1 and i."""
     radius = 2 * np.sqrt(squares.max(axis=0))
     lowest, highest = diagonal.min(axis=0) - radius, diagonal.max(axis=0) + radius
     values = np.tile((lowest + highest) / 2, (len(diagonal), 1))
@@ -54,7 +59,7 @@ def _draws_last(stack: Floats) -> Floats:
 
 @kernel
 def _tridiagonalise(a: Floats, diagonal: Floats, squares: Floats, v: Floats, w: Floats) -> None:
-    """Householder's reduction of the lower triangles. `squares[i]` couples rows i − 1 and i."""
+    """Householder's reduction of the lower triangles."""
     p, draws = diagonal.shape
     inner = np.empty(draws)
     for last in range(p - 1, 0, -1):
