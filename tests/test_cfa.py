@@ -206,3 +206,17 @@ def test_the_command_fits_compares_and_splits(command, tmp_path):
         151,
         150,
     )
+
+
+def test_errors_under_pairwise_deletion_match_simulation():
+    random, model = np.random.default_rng(0), "A =~ x1 + x2 + x3; B =~ x4 + x5 + x6"
+    population = np.kron([[0.6, 0.2], [0.2, 0.6]], np.ones((3, 3))) + 0.4 * np.eye(6)
+    tables = []
+    for _ in range(400):
+        answers = 3 * random.multivariate_normal(np.zeros(6), population, 800)
+        answers[random.random(answers.shape) < 0.3] = np.nan
+        result = ek.cfa(answers, model)
+        tables.append(result.parameters.query("free")[["estimate", "se"]].to_numpy())
+    estimates, errors = np.transpose(tables, (2, 0, 1))
+    assert result.standard_errors().robust
+    close(errors.mean(axis=0) / estimates.std(axis=0), 1, 0.1)

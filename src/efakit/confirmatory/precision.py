@@ -1,13 +1,16 @@
 """Standard errors and modification indices of a constrained model."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
 from efakit.arrays import Floats
+from efakit.fit.adjusted import Sampling
 from efakit.fit.discrepancy import LeastSquares
 from efakit.fit.model import FactorModel
-from efakit.fit.parameters import Parameters, joined, parted
+from efakit.fit.parameters import Parameters, basis, joined, parted
+from efakit.fit.tangent import jacobian
 from efakit.linalg.dense import standardised
 from efakit.threads import spans, thread_map
 
@@ -24,6 +27,27 @@ def standardised_table(model: FactorModel) -> Floats:
     return table
 
 
+def sandwich(
+    point: LeastSquares, sampling: Sampling, scale_influence: Callable[[slice], Floats] | None
+) -> Floats:
+    """The covariance of the free parameters, from each respondent's influence on the data.
+
+    Without `scale_influence` the items have no scale of their own, as with polychorics.
+    """
+    slopes = jacobian(point.model, point.parameters, point.weight)
+    if scale_influence is not None:
+        # A wider item i raises row and column i of S, which moves the gradient by diag(V ∂Σ V S).
+        u, v, s = point.parameters.directions
+        left = point.weight @ basis(point.model)
+        right, own = point.observed @ left, sampling.influence
+        slopes = np.vstack([slopes, s * (left[:, u] * right[:, v] + left[:, v] * right[:, u])])
+        sampling = sampling._replace(
+            influence=lambda span: np.hstack([own(span), scale_influence(span)])
+        )
+    effects = 2 * slopes @ np.linalg.inv(point.information())
+    return sampling.covariance(len(effects), lambda part: part @ effects)
+
+
 def standardised_errors(
     model: FactorModel, free: Parameters, shown: Parameters, covariance: Floats
 ) -> Floats:
@@ -35,10 +59,10 @@ def standardised_errors(
         return shown.of(standardised_table(parted(free.into(table, moved), free.p)))
 
     sizes = 1e-5 * np.sqrt(np.abs(covariance.diagonal()))
-    jacobian = np.column_stack(
+    slopes = np.column_stack(
         [(at(values + step) - at(values - step)) / (2 * step.sum()) for step in np.diag(sizes)]
     )
-    errors: Floats = np.sqrt(np.maximum(((jacobian @ covariance) * jacobian).sum(axis=1), 0))
+    errors: Floats = np.sqrt(np.maximum(((slopes @ covariance) * slopes).sum(axis=1), 0))
     return errors
 
 

@@ -126,11 +126,19 @@ class Rows:
                 )
             for item, serial in zip(ordinal, serials, strict=False):
                 part[:, places[item, ~self.ordinal]] = serial[span]
-            if self.weights is not None:
-                part *= self.weights[span, None] ** (0.5 if self.repeats else 1)
-            return part
+            return self._weighted(part, span)
 
         return of_span
+
+    def scale_influence(self, span: slice) -> Floats:
+        """The same for the logarithm of each item's standard deviation."""
+        part = np.nan_to_num(self._scores[span] ** 2 - 1) / (2 * self.moments.answers)
+        return self._weighted(part, span)
+
+    def _weighted(self, part: Floats, span: slice) -> Floats:
+        if self.weights is not None:
+            part *= self.weights[span, None] ** (0.5 if self.repeats else 1)
+        return part
 
     @cached_property
     def _effects(self) -> Floats:

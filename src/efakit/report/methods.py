@@ -22,12 +22,10 @@ def methods_section(analysis: Analysis) -> Section:
     if isinstance(result, ExploratoryResult):
         sentences += _exploratory_sentences(result)
     elif isinstance(result, ConstrainedResult):
-        estimator = (
-            "unweighted least squares"
-            + ", with sandwich standard errors" * (result.covariance is not None)
-            if result.correlation.estimate.is_latent
-            else "maximum likelihood"
-        )
+        is_latent = result.correlation.estimate.is_latent
+        estimator = "unweighted least squares" if is_latent else "maximum likelihood"
+        if result.statistics.adjusted and result.covariance is not None:
+            estimator += ", with sandwich standard errors"
         sentences.append(
             f"A confirmatory model with {counted(result.n_factors, f'{result.geometry} factor')} "
             f"was estimated by {estimator}."

@@ -10,7 +10,12 @@ import pandas as pd
 from efakit.arrays import Floats, selected
 from efakit.assessment import sampling_of
 from efakit.confirmatory.estimation import Problem, estimate, undetermined
-from efakit.confirmatory.precision import modification, standardised_errors, standardised_table
+from efakit.confirmatory.precision import (
+    modification,
+    sandwich,
+    standardised_errors,
+    standardised_table,
+)
 from efakit.confirmatory.syntax import as_syntax
 from efakit.errors import ModelError
 from efakit.fit.discrepancy import LeastSquares
@@ -104,7 +109,7 @@ class ConstrainedResult(Result):
         return StandardErrors(
             loadings=self.by_item(table[:p, p:]),
             phi=self.by_factor(table[p:, p:]),
-            robust=self.correlation.estimate.is_latent,
+            robust=self.statistics.adjusted,
         )
 
     def tangent(self) -> Tangent:
@@ -134,16 +139,18 @@ class ConstrainedResult(Result):
 
     @cached_property
     def covariance(self) -> Floats | None:
-        """That of the free parameters, from the expected information or, if ordinal, a sandwich."""
+        """That of the free parameters: a sandwich wherever the test of fit is adjusted."""
+        if self.saved_covariance is not None:
+            return self.saved_covariance
         if self.n_obs is None or self._undetermined or not self.converged:
             return None
-        inverse, estimate = np.linalg.inv(self._point.information()), self.correlation.estimate
-        if not estimate.is_latent:
-            return 2 / self.n_obs * inverse if estimate.method != "kendall" else None
-        if (sampling := sampling_of(estimate)) is None:
-            return self.saved_covariance
-        effects = 2 * self.jacobian() @ inverse
-        return sampling.covariance(len(effects), lambda part: part @ effects)
+        estimate = self.correlation.estimate
+        if self.statistics.adjusted and (sampling := sampling_of(estimate)) and estimate.rows:
+            scales = None if estimate.is_latent else estimate.rows.scale_influence
+            return sandwich(self._point, sampling, scales)
+        if estimate.is_latent or estimate.method == "kendall":
+            return None
+        return 2 / self.n_obs * np.linalg.inv(self._point.information())
 
     @cached_property
     @serial_blas
