@@ -1,6 +1,7 @@
 """Whole-process times of the command: a warm run, --help, and the first run after installing."""
 
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -12,6 +13,15 @@ from timing import milliseconds
 
 FLOOR = "import pandas, numba\nnumba.njit(cache=True)(lambda x: x + 1)(1)\n"
 FIT = ["-m", "efakit", "fit", str(BFI), "-k", "5"]
+
+
+def r_has_psych():
+    return shutil.which("Rscript") and psych(check=False).returncode == 0
+
+
+def psych(check=True):
+    script = "print(psych::fa(read.csv(commandArgs(TRUE)), 5))"
+    return subprocess.run(["Rscript", "-e", script, BFI], check=check, capture_output=True)
 
 
 def report():
@@ -44,4 +54,8 @@ def report():
     print("\n| whole process | seconds | target |\n| --- | --- | --- |")
     for name, (seconds, target) in rows.items():
         print(f"| {name} | {seconds:.2f} | {target:.2f}{' MISSED' * (seconds > target)} |")
+    if r_has_psych():
+        print(
+            f"| Rscript with psych, on the same file | {milliseconds(psych, 4)[0] / 1000:.2f} | |"
+        )
     return all(seconds <= target for seconds, target in rows.values())

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from io import StringIO
+from io import BytesIO, StringIO
 from pathlib import Path
 from typing import Any
 
@@ -111,7 +111,7 @@ def parsed_rows(text: Text, names: list[str], skipped: int) -> pd.DataFrame | No
     """The rows after the first `skipped`, by the C parser. None if they do not fit the names."""
     try:
         frame = pd.read_csv(
-            StringIO(text.content),
+            BytesIO(text.content.encode()),
             sep=text.delimiter,
             header=None,
             skiprows=skipped,

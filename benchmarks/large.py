@@ -1,6 +1,6 @@
-"""Time a streamed analysis of a tall Parquet file against a bare scan of it.
+"""Time and peak memory of three large default analyses, each in a process of its own.
 
-python benchmarks/tall.py [ROWS ...]
+python benchmarks/large.py [ROWS ...]     the sizes of the tall Parquet file
 
 Ten million rows take 4 GB of the temporary folder while this runs.
 """
@@ -15,9 +15,10 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+from inputs import simulated
 from pyarrow import parquet
 
-ITEMS, FACTORS, GROUP_ROWS, REPEATS = 50, 5, 1_000_000, 3
+ITEMS, FACTORS, GROUP_ROWS, REPEATS = 50, 5, 1_000_000, 5
 
 
 def write(path, rows):
@@ -37,12 +38,24 @@ def scan(path):
     report(started)
 
 
-def fit(path):
+def tall(path):
+    fit(path, FACTORS, warm_up=simulated(100, 9, 3))
+
+
+def wide():
+    fit(simulated(500, 50_000, 10), 10, warm_up=simulated(20, 1100, 2))
+
+
+def ordinal():
+    fit(simulated(4000, 135, 27, categories=4), 27, warm_up=simulated(200, 9, 3, categories=4))
+
+
+def fit(data, k, warm_up):
     import efakit as ek
 
-    ek.efa(ek.example("holzinger"), 3)  # imports and kernels are not what is timed here
+    ek.efa(warm_up, 2)  # imports and kernels are not what is timed here
     started = time.perf_counter()
-    ek.efa(path, FACTORS)
+    ek.efa(data, k)
     report(started)
 
 
@@ -57,22 +70,32 @@ def in_subprocess(job, *arguments):
 
 
 def main(sizes):
-    print(f"{'rows':>12} {'scan s':>8} {'efakit s':>9} {'ratio':>6} {'peak MiB':>9}")
+    def row(name, runs, remark=""):
+        seconds, peak = runs[:, 0].min(), runs[:, 1].max()
+        print(f"| {name} | {seconds:.2f} | {peak:,.0f} | {remark} |", flush=True)
+
+    def repeated(*jobs):
+        """Each job's seconds and peak, taken in turn so that a busy spell slows them alike."""
+        return np.swapaxes([[in_subprocess(*job) for job in jobs] for _ in range(REPEATS)], 0, 1)
+
+    print("| default analysis | seconds | peak MiB | against a bare scan |")
+    print("| --- | --: | --: | --- |")
+    row("4,000 × 135 four-point items, 27 factors, adjusted test", *repeated([ordinal]))
+    row("500 × 50,000, 10 factors", *repeated([wide]))
     for rows in sizes:
         with tempfile.TemporaryDirectory() as folder:
             if shutil.disk_usage(folder).free < 10 * ITEMS * rows:
                 sys.exit(f"{folder} has no room for {rows:,} rows. Set TMPDIR to another disk.")
             path = Path(folder) / "tall.parquet"
             in_subprocess(write, path, rows)
-            runs = np.array(
-                [in_subprocess(scan, path) + in_subprocess(fit, path) for _ in range(REPEATS)]
-            )
-        bare, ours, peak = runs[:, 0].min(), runs[:, 2].min(), runs[:, 3].max()
-        print(f"{rows:>12,} {bare:>8.2f} {ours:>9.2f} {ours / bare:>6.2f} {peak:>9.0f}", flush=True)
+            scans, fits = repeated([scan, path], [tall, path])
+        bare = scans[:, 0].min()
+        remark = f"{fits[:, 0].min() / bare:.1f} × {bare:.2f} s"
+        row(f"{rows:,} × {ITEMS} in Parquet, {FACTORS} factors", fits, remark)
 
 
 if __name__ == "__main__":
-    jobs = {job.__name__: job for job in (write, scan, fit)}
+    jobs = {job.__name__: job for job in (write, scan, tall, wide, ordinal)}
     if sys.argv[1:] and sys.argv[1] in jobs:
         jobs[sys.argv[1]](*sys.argv[2:])
     else:
