@@ -86,3 +86,9 @@ def test_an_indefinite_matrix_runs_and_any_smoothing_is_disclosed(method):
     result = ek.efa(ek.Correlation(published("burt"), 172), 2, method=method)
     assert ("smoothed" in [note.code for note in result.notes]) == (method in ("ml", "gls"))
     assert np.isfinite(result.loadings.to_numpy()).all()
+
+
+@pytest.mark.parametrize(("name", "k"), [("harman74", 7), ("bechtoldt1", 7), ("harman23", 4)])
+def test_ml_descends_with_no_floor(name, k):
+    history = ek.extract(published(name), k, "ml", min_uniqueness=0).history
+    assert np.diff(history).max() < 1e-7

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from scipy.stats import multivariate_normal, norm
-from support import close, real, reference, seeds, simulate
+from support import close, real, reference, seeds, simulate, survey
 
 import efakit as ek
 from efakit.correlation.polychoric import polychorics
@@ -172,3 +172,11 @@ def test_the_fiml_likelihood_is_that_of_the_answers_given():
         for row, seen in zip(data.to_numpy(), data.notna().to_numpy(), strict=True)
     )
     close(result.fit.log_likelihood, expected, 1e-8)
+
+
+def test_a_pair_with_a_flat_likelihood_does_not_hide_misfit():
+    answers = survey(2).iloc[:400].copy()
+    # No cell speaks against a perfect correlation, and the likelihood levels off before ±1.
+    answers["q1"] = np.repeat([1.0, 1, 2, 2], [60, 140, 130, 70])
+    answers["q2"] = np.repeat([1.0, 2, 2, 3], [60, 140, 130, 70])
+    assert ek.efa(answers, 1).fit.p_value < 0.001

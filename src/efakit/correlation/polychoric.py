@@ -18,6 +18,8 @@ from efakit.jit import inner_kernel, kernel, leaf_kernel
 from efakit.threads import spans, thread_map
 
 LIMIT = 0.999
+# No ρ has a variance above 1, however flat its likelihood is.
+LEAST_INFORMATION = 1.0
 _PAIRS_PER_TASK = 150
 # The series is good to about 1e-13 in absolute terms, which is too little for a smaller cell.
 _SMALLEST_SERIES_CELL = 1e-7
@@ -191,8 +193,9 @@ def _fill_influence(
             scores[cell] *= inverse
             pulls[cell] = table[cell] * scores[cell] * inverse
             information += table[cell] * scores[cell] ** 2
-        if abs(rho) >= LIMIT or not information > 0.0:
+        if abs(rho) >= LIMIT:
             continue
+        information = max(information, LEAST_INFORMATION)
         by_row = _through_thresholds(rows, columns, rho, pulls, width, 1, counts, starts[i])
         by_column = _through_thresholds(columns, rows, rho, pulls, 1, width, counts, starts[j])
         for a in range(len(rows) + 1):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from efakit.arrays import Floats, Ints
-from efakit.correlation.polychoric import LIMIT
+from efakit.correlation.polychoric import LEAST_INFORMATION, LIMIT
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class Polyserial:
                 weighted * by_low
             )
             effects -= np.outer(moves, pull)
-        result: Floats = effects / (weighted * slopes).sum(axis=0)
+        result: Floats = effects / np.maximum((weighted * slopes).sum(axis=0), LEAST_INFORMATION)
         return result
 
     def _derivatives(self, rho: Floats) -> tuple[Floats, Floats, Floats]:

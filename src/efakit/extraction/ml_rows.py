@@ -27,6 +27,8 @@ from efakit.linalg.small import (
 )
 
 _LEAST_SHARE = 1e-4
+# H grows as 1/ψ², and below this ψ updates of its inverse would lose too many digits.
+_LEAST_TRACKED = 0.004
 
 
 @typed_kernel(STEP)
@@ -66,6 +68,8 @@ def sweep_likelihood(correlations: Floats, cache: Floats, state: Floats, floor: 
     p, k = weights.shape
     inverse = np.empty((k, k))
     tracked = track_inverse(spread, inverse)
+    for i in range(p):
+        tracked &= state[i, k] > _LEAST_TRACKED
     target, slopes, row = np.empty(k), np.empty(k), np.empty(k)
     scratch, growth = np.empty((3, k)), np.empty((p, k))
     for start in range(0, p, BLOCK):
@@ -85,11 +89,12 @@ def sweep_likelihood(correlations: Floats, cache: Floats, state: Floats, floor: 
                 multiply_vector(inverse, target, slopes)
                 multiply_vector(precision, slopes, row)
                 uniqueness = 1.0 - dot(slopes, target) - dot(slopes, row)
-            if uniqueness < floor:
+            if uniqueness < max(floor, _LEAST_TRACKED):
                 uniqueness = _solve_bounded(precision, spread, target, floor, row)
             if uniqueness > 0.0:
                 assign(state[i, :k], row)
                 state[i, k] = uniqueness
+                tracked &= uniqueness > _LEAST_TRACKED
             for j in range(k):
                 changes[i - start, j] = state[i, j] / state[i, k] - weight[j]
                 weight[j] += changes[i - start, j]
