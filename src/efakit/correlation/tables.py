@@ -2,20 +2,20 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
 from efakit.arrays import Floats, Ints, contiguous
+from efakit.correlation.counting import count_rows, sum_weights
 from efakit.jit import kernel
 from efakit.limits import MOST_CATEGORIES
-from efakit.threads import spans, thread_map
 
 AUTO_CATEGORIES = 4
 # The most values that an item may have, for each method that takes all items as ordinal.
 MOST_VALUES = {"auto": AUTO_CATEGORIES, "polychoric": MOST_CATEGORIES, "tetrachoric": 2}
 _GLANCE_ROWS = 50
 _SPAN = 128
-_CHUNK_CELLS = 200_000
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,9 @@ class Categories:
         seen = np.zeros((values.shape[1], 2 * _SPAN), np.int32)
         whole = np.ones(values.shape[1], bool)
         _rank_whole_numbers(contiguous(values), codes, seen, whole)
-        levels = [(np.flatnonzero(row) - _SPAN).astype(float) for row in seen]
+        owners, places = np.nonzero(seen)
+        found, ends = places - float(_SPAN), np.searchsorted(owners, range(len(seen) + 1)).tolist()
+        levels = [found[start:stop] for start, stop in pairwise(ends)]
         for j in np.flatnonzero(~whole):
             answered = ~np.isnan(values[:, j])
             levels[j], codes[answered, j] = np.unique(values[answered, j], return_inverse=True)
@@ -77,21 +79,9 @@ class Tables:
     @classmethod
     def of(cls, categories: Categories, weights: Floats | None = None) -> "Tables":
         starts, codes = _starts(categories.levels), categories.codes
-        # Single precision is twice as fast, and exact for a chunk's whole counts.
-        roots = np.ones(len(codes), np.float32) if weights is None else np.sqrt(weights)
-
-        def count(span: slice) -> Floats:
-            indicators = np.zeros((span.stop - span.start, starts[-1]), roots.dtype)
-            _indicate(codes[span], starts, roots[span], indicators)
-            return indicators.T @ indicators
-
-        counts = np.zeros((starts[-1], starts[-1]))
-        chunks = spans(len(codes), max(1024, _CHUNK_CELLS // max(1, starts[-1])))
-        for batch in spans(len(chunks), 4):
-            first, *others = thread_map(count, chunks[batch])
-            for part in others:
-                first += part
-            counts += first
+        counts = (
+            count_rows(codes, starts) if weights is None else sum_weights(codes, starts, weights)
+        )
         return cls(categories.levels, counts)
 
     def merged(self, other: "Tables") -> "Tables":
@@ -159,14 +149,6 @@ FAR = 40.0  # stands for infinity: the normal density there is exactly zero
 
 def _starts(levels: tuple[Floats, ...]) -> Ints:
     return np.cumsum([0, *map(len, levels)])
-
-
-@kernel
-def _indicate(codes: Ints, starts: Ints, roots: Floats, indicators: Floats) -> None:
-    for row in range(len(codes)):
-        for j in range(codes.shape[1]):
-            if codes[row, j] >= 0:
-                indicators[row, starts[j] + codes[row, j]] = roots[row]
 
 
 @kernel
