@@ -65,7 +65,11 @@ milliseconds <- function(run) {
 measure <- function(name, run) {
   if (!requireNamespace(sub(" .*", "", name), quietly = TRUE)) return(list(installed = FALSE))
   times <- milliseconds(function() answer <<- run())
-  if (times < 5000) times <- replicate(max(2, min(300, 1000 / milliseconds(run))), milliseconds(run))
+  if (times < 5000) {
+    # R's first calls are slowed by compiling and by collecting garbage, so short jobs get many.
+    times <- c()
+    while (length(times) < 3 || (sum(times) < 2000 && length(times) < 300)) times <- c(times, milliseconds(run))
+  }
   answer <- as.matrix(answer)
   list(installed = TRUE, ms = median(times), answer = matrix(as.numeric(answer), nrow(answer)))
 }
