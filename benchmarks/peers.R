@@ -68,7 +68,7 @@ measure <- function(name, run) {
   if (times < 5000) {
     # R's first calls are slowed by compiling and by collecting garbage, so short jobs get many.
     times <- c()
-    while (length(times) < 3 || (sum(times) < 2000 && length(times) < 300)) times <- c(times, milliseconds(run))
+    while (length(times) < 3 || (sum(times) < 2000 && length(times) < 3000)) times <- c(times, milliseconds(run))
   }
   answer <- as.matrix(answer)
   list(installed = TRUE, ms = median(times), answer = matrix(as.numeric(answer), nrow(answer)))

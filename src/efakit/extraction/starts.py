@@ -14,7 +14,7 @@ def principal_start(correlations: Floats, n_factors: int) -> Floats:
     if size <= max(_FULL_DECOMPOSITION, 2 * n_factors):
         values, vectors = leading_eigenpairs(correlations, n_factors)
     else:
-        values, vectors = rough_eigenpairs(correlations.__matmul__, size, n_factors)
+        values, vectors = rough_eigenpairs(correlations, n_factors)
     return shrunk_components(values, vectors)
 
 

@@ -1,7 +1,5 @@
 """Decompositions of whole matrices, called from Python."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from efakit.arrays import Floats
@@ -28,17 +26,14 @@ def leading_eigenpairs(matrix: Floats, count: int) -> tuple[Floats, Floats]:
     return values[::-1][:count], vectors[:, ::-1][:, :count]
 
 
-def rough_eigenpairs(
-    times: Callable[[Floats], Floats], size: int, count: int
-) -> tuple[Floats, Floats]:
-    """Leading eigenpairs by a few subspace iterations: good enough to start from.
-
-    `times(X)` multiplies the matrix by X, so the matrix need not exist.
-    """
+def rough_eigenpairs(matrix: Floats, count: int) -> tuple[Floats, Floats]:
+    """Leading eigenpairs by a few subspace iterations: good enough to start from."""
+    size = len(matrix)
     basis = np.random.default_rng(0).uniform(-1, 1, (size, min(size, count + 4)))
+    # BLAS is quicker with the thin matrix on the left.
     for _ in range(2):
-        basis = np.linalg.qr(times(basis))[0]
-    image = times(basis)
+        basis = np.linalg.qr((basis.T @ matrix).T)[0]
+    image = (basis.T @ matrix).T
     values, vectors = leading_eigenpairs(basis.T @ image, count)
     # One more power step comes free with the product just made.
     vectors = image @ vectors
