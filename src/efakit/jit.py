@@ -44,7 +44,9 @@ class Kernel(Generic[P, R]):
     @cached_property
     def pointer(self) -> Callable[P, R]:
         """The kernel as an argument for a driver whose signature declares a FunctionType."""
-        pointer: Callable[P, R] = self._build("cfunc")
+        compiled = self._build("cfunc")
+        compiled._numba_type_ = _numba().typeof(compiled)  # or Numba works it out at every call
+        pointer: Callable[P, R] = compiled
         return pointer
 
     @cached_property
