@@ -74,7 +74,8 @@ def sweep_likelihood(correlations: Floats, cache: Floats, state: Floats, floor: 
     scratch, growth = np.empty((3, k)), np.empty((p, k))
     for start in range(0, p, BLOCK):
         band = correlations[start : start + BLOCK]
-        changes = np.empty((len(band), k))
+        # A row changes H by Δw·m′ + m·Δw′, where m is its target plus the mean of its two weights.
+        changes, middles = np.empty((len(band), k)), np.empty((len(band), k))
         for i in range(start, start + len(band)):
             weight = weights[i]
             for j in range(k):
@@ -82,7 +83,7 @@ def sweep_likelihood(correlations: Floats, cache: Floats, state: Floats, floor: 
             for earlier in range(i - start):
                 add_multiple(target, band[earlier, i], changes[earlier])
             tracked = _count_row(
-                -1.0, state[i], weight, target, precision, spread, inverse, tracked, scratch
+                -1.0, state[i], weight, target, precision, inverse, tracked, scratch
             )
             uniqueness = 0.0
             if tracked:
@@ -90,17 +91,23 @@ def sweep_likelihood(correlations: Floats, cache: Floats, state: Floats, floor: 
                 multiply_vector(precision, slopes, row)
                 uniqueness = 1.0 - dot(slopes, target) - dot(slopes, row)
             if uniqueness < max(floor, _LEAST_TRACKED):
-                uniqueness = _solve_bounded(precision, spread, target, floor, row)
+                others = _spread_of_others(spread, changes, middles, i - start, weight, target)
+                uniqueness = _solve_bounded(precision, others, target, floor, row)
             if uniqueness > 0.0:
                 assign(state[i, :k], row)
                 state[i, k] = uniqueness
                 tracked &= uniqueness > _LEAST_TRACKED
             for j in range(k):
                 changes[i - start, j] = state[i, j] / state[i, k] - weight[j]
+                middles[i - start, j] = target[j] + weight[j] + 0.5 * changes[i - start, j]
                 weight[j] += changes[i - start, j]
             tracked = _count_row(
-                1.0, state[i], weight, target, precision, spread, inverse, tracked, scratch
+                1.0, state[i], weight, target, precision, inverse, tracked, scratch
             )
+        cross = np.dot(changes.T, middles)
+        for j in range(k):
+            for m in range(k):
+                spread[j, m] += cross[j, m] + cross[m, j]
         np.dot(band.T, changes, growth)
         add_multiple(products.reshape(p * k), 1.0, growth.reshape(p * k))
     _rescale_factors(state, products, precision, spread)
@@ -143,21 +150,17 @@ def _count_row(
     weight: Floats,
     target: Floats,
     precision: Floats,
-    spread: Floats,
     inverse: Floats,
     tracked: bool,
     scratch: Floats,
 ) -> bool:
-    """Add (+1) or remove (−1) one item's part of M, H and H⁻¹; false once H⁻¹ is unreliable."""
+    """Add (+1) or remove (−1) one item's part of M and H⁻¹; false once H⁻¹ is unreliable."""
     k = weight.size
     partner, left, right = scratch[0], scratch[1], scratch[2]
     for j in range(k):
         partner[j] = sign * (target[j] + 0.5 * weight[j])
     for j in range(k):
-        own, other = weight[j], partner[j]
-        for m in range(k):
-            spread[j, m] += own * partner[m] + other * weight[m]
-        own *= sign
+        own = sign * weight[j]
         for m in range(k):
             precision[j, m] += own * row[m]
     if not tracked:
@@ -175,6 +178,21 @@ def _count_row(
         for m in range(k):
             inverse[j, m] += on_left * left[m] + on_right * right[m]
     return True
+
+
+@inner_kernel
+def _spread_of_others(
+    spread: Floats, changes: Floats, middles: Floats, done: int, weight: Floats, target: Floats
+) -> Floats:
+    """The lower triangle of H without this row, from `spread` as it was before the block."""
+    others = np.empty(spread.shape)
+    for j in range(weight.size):
+        for m in range(j + 1):
+            total = spread[j, m] - weight[j] * (target[m] + weight[m]) - target[j] * weight[m]
+            for i in range(done):
+                total += changes[i, j] * middles[i, m] + middles[i, j] * changes[i, m]
+            others[j, m] = total
+    return others
 
 
 @inner_kernel
