@@ -90,7 +90,7 @@ def main(sizes):
             in_subprocess(write, path, rows)
             scans, fits = repeated([scan, path], [tall, path])
         bare = scans[:, 0].min()
-        remark = f"{fits[:, 0].min() / bare:.1f} × {bare:.2f} s"
+        remark = f"{fits[:, 0].min() / bare:.1f}× its {bare:.2f} s"
         row(f"{rows:,} × {ITEMS} in Parquet, {FACTORS} factors", fits, remark)
 
 
