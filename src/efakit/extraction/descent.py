@@ -13,9 +13,9 @@ import numpy as np
 
 from efakit.arrays import Bools, Floats
 from efakit.jit import inner_kernel, typed_kernel
-from efakit.linalg.small import add_multiple, assign, cholesky, dot, solve_cholesky
+from efakit.linalg.small import add_multiple, assign, assign_matrix, cholesky, dot, solve_cholesky
 
-# Arguments: the problem's two matrices, the state, the smallest uniqueness.
+# Arguments: the problem's matrix, the method's own working array, the state, the least uniqueness.
 Step: TypeAlias = Callable[[Floats, Floats, Floats, float], float]
 _ARGUMENTS = "f8[:,::1], f8[:,::1], f8[:,::1], f8"
 STEP = f"f8({_ARGUMENTS})"
@@ -115,6 +115,23 @@ def descend_stack(
         converged[run] = descend(
             sweep, measure, matrix, matrix, states[run], floor, tolerance, history
         )[1]
+
+
+@inner_kernel
+def cached_product(matrix: Floats, cache: Floats, factor: Floats) -> Floats:
+    """`matrix`′·`factor`, as a view of `cache`, which holds the last factor above its product.
+
+    A sweep that keeps both up to date saves the next step from multiplying again.
+    """
+    p, k = factor.shape
+    is_stale = False
+    for i in range(p):
+        for j in range(k):
+            is_stale |= cache[i, j] != factor[i, j]
+    if is_stale:
+        assign_matrix(cache[:p], factor)
+        np.dot(matrix.T, factor, cache[p:])
+    return cache[p:]
 
 
 @inner_kernel

@@ -7,21 +7,22 @@ kept current, so a row costs O(Nk).
 import numpy as np
 
 from efakit.arrays import Floats
-from efakit.extraction.descent import STEP
+from efakit.extraction.descent import STEP, cached_product
 from efakit.extraction.minres import solve
 from efakit.extraction.minres_rows import BLOCK, shrink_rows, track_inverse, update_block
 from efakit.extraction.search import Problem
 from efakit.extraction.solution import Extraction, Request
 from efakit.extraction.starts import shrunk_components
-from efakit.jit import typed_kernel
-from efakit.linalg.small import add_multiple, dot
+from efakit.jit import inner_kernel, typed_kernel
+from efakit.linalg.small import add_multiple, assign_matrix, dot
 from efakit.threads import spans, thread_map
 
 
 def wide_minres(root: Floats, eigenvalues: Floats, axes: Floats, request: Request) -> Extraction:
     """`eigenvalues` and `axes` are the eigenpairs of Z′Z."""
     p, k = len(root), request.n_factors
-    bands = np.zeros((p, BLOCK))
+    extra = np.zeros((1, p * BLOCK + (p + root.shape[1]) * k))
+    bands = _parts(extra, p, k)[0]
 
     def fill(span: slice) -> None:
         width = min(BLOCK, span.stop - span.start)
@@ -36,16 +37,23 @@ def wide_minres(root: Floats, eigenvalues: Floats, axes: Floats, request: Reques
         measure_wide,
         root,
         request.min_uniqueness,
-        bands,
+        extra,
         p - float(eigenvalues @ eigenvalues),
     )
     return solve(problem, request, shrunk_components(eigenvalues[:k], vectors))
 
 
+@inner_kernel
+def _parts(extra: Floats, p: int, k: int) -> tuple[Floats, Floats]:
+    """R's diagonal blocks, and the cache of A and Z′A."""
+    return extra[0, : p * BLOCK].reshape(p, BLOCK), extra[0, p * BLOCK :].reshape(-1, k)
+
+
 @typed_kernel(STEP)
-def sweep_wide(root: Floats, bands: Floats, loadings: Floats, floor: float) -> float:
-    """Replace every row once; return the fall in f. `bands` holds R's diagonal blocks."""
-    gram, summary = np.dot(loadings.T, loadings), np.dot(root.T, loadings)
+def sweep_wide(root: Floats, extra: Floats, loadings: Floats, floor: float) -> float:
+    """Replace every row once; return the fall in f."""
+    bands, cache = _parts(extra, *loadings.shape)
+    gram, summary = np.dot(loadings.T, loadings), cached_product(root, cache, loadings)
     inverse, growth = np.empty(gram.shape), np.empty(summary.shape)
     tracked = track_inverse(gram, inverse)
     fall = 0.0
@@ -65,14 +73,16 @@ def sweep_wide(root: Floats, bands: Floats, loadings: Floats, floor: float) -> f
         fall += gain
         np.dot(items.T, rows - before, growth)
         add_multiple(summary.reshape(summary.size), 1.0, growth.reshape(growth.size))
+    assign_matrix(cache[: len(loadings)], loadings)
     return fall
 
 
 @typed_kernel(STEP)
-def measure_wide(root: Floats, _: Floats, loadings: Floats, floor: float) -> float:
+def measure_wide(root: Floats, extra: Floats, loadings: Floats, floor: float) -> float:
     """Pull rows inside the bound; return f less its constant, ‖R‖² − p."""
     shrink_rows(loadings, floor)
-    gram, summary = np.dot(loadings.T, loadings), np.dot(root.T, loadings)
+    cache = _parts(extra, *loadings.shape)[1]
+    gram, summary = np.dot(loadings.T, loadings), cached_product(root, cache, loadings)
     value = 0.0
     for i in range(len(loadings)):
         communality = dot(loadings[i], loadings[i])

@@ -4,7 +4,7 @@ import numpy as np
 
 from efakit.arrays import Floats
 from efakit.extraction.ml_rows import measure_likelihood, sweep_likelihood
-from efakit.extraction.search import TOLERANCE, Problem, Run, restart
+from efakit.extraction.search import Problem, restart
 from efakit.extraction.solution import (
     LEAST_DIVISOR,
     Extraction,
@@ -20,19 +20,16 @@ def maximum_likelihood(request: Request) -> Extraction:
     correlations, k = request.correlations, request.n_factors
     p, floor = len(correlations), max(request.min_uniqueness, LEAST_DIVISOR)
     offset = request.log_determinant() + p
-
-    def descend(start: Floats, tolerance: float = TOLERANCE) -> Run:
-        cache = np.zeros((2 * p, k))  # one for each start, since they run on several threads
-        problem = Problem(sweep_likelihood, measure_likelihood, correlations, floor, cache, offset)
-        return problem.descend(start, tolerance)
+    cache = np.zeros((2 * p, k))
+    problem = Problem(sweep_likelihood, measure_likelihood, correlations, floor, cache, offset)
 
     def draw(random: np.random.Generator) -> Floats:
         # Rival maxima differ in which items have almost no uniqueness, so these vary widely.
         return np.column_stack([random_start(random, (p, k)), random.uniform(0.1, 1, p) ** 2])
 
     loadings = request.first_loadings()
-    run = descend(np.column_stack([loadings, np.maximum(1 - row_squares(loadings), floor)]))
+    run = problem.descend(np.column_stack([loadings, np.maximum(1 - row_squares(loadings), floor)]))
     if request.start is None and run.is_hard(run.state[:, k], floor, rugged=True):
-        run = restart(run, descend, draw, request.seed, 2 * p * p * k)
+        run = restart(run, problem.descend, draw, request.seed, 2 * p * p * k)
     uniquenesses = run.state[:, k].copy()
     return run.extraction(principal_axes(run.state[:, :k], uniquenesses), uniquenesses, floor)

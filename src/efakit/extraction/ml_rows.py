@@ -12,7 +12,7 @@ so that a sweep and its measure need one product with R between them.
 import numpy as np
 
 from efakit.arrays import Floats
-from efakit.extraction.descent import STEP
+from efakit.extraction.descent import STEP, cached_product
 from efakit.extraction.minres_rows import BLOCK, track_inverse
 from efakit.jit import inner_kernel, leaf_kernel, typed_kernel
 from efakit.linalg.small import (
@@ -47,7 +47,7 @@ def measure_likelihood(correlations: Floats, cache: Floats, state: Floats, floor
         return np.inf
     invert(precision)
     scoring = np.dot(weights, precision)
-    structure = np.dot(_products(correlations, cache, weights), precision)
+    structure = np.dot(cached_product(correlations, cache, weights), precision)
     covariances = np.dot(scoring.T, structure)
     explained = np.dot(loadings, covariances)
     value = 0.0
@@ -63,7 +63,7 @@ def measure_likelihood(correlations: Floats, cache: Floats, state: Floats, floor
 def sweep_likelihood(correlations: Floats, cache: Floats, state: Floats, floor: float) -> float:
     """Replace every row once, then rescale the factors. The fall is left to be measured."""
     weights, precision = _weigh(state)[1:]
-    products = _products(correlations, cache, weights)
+    products = cached_product(correlations, cache, weights)
     spread = np.dot(weights.T, products)
     p, k = weights.shape
     inverse = np.empty((k, k))
@@ -113,20 +113,6 @@ def sweep_likelihood(correlations: Floats, cache: Floats, state: Floats, floor: 
     _rescale_factors(state, products, precision, spread)
     assign_matrix(cache[:p], _weigh(state)[1])
     return np.nan
-
-
-@inner_kernel
-def _products(correlations: Floats, cache: Floats, weights: Floats) -> Floats:
-    """RW, as a view of the cache."""
-    p, k = weights.shape
-    is_stale = False
-    for i in range(p):
-        for j in range(k):
-            is_stale |= cache[i, j] != weights[i, j]
-    if is_stale:
-        assign_matrix(cache[:p], weights)
-        np.dot(correlations.T, weights, cache[p:])
-    return cache[p:]
 
 
 @inner_kernel

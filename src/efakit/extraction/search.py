@@ -71,14 +71,14 @@ class Problem:
     measure: StepKernel
     matrix: Floats
     floor: float
-    extra: Floats = field(default_factory=lambda: np.empty((0, 0)))
+    extra: Floats = field(default_factory=lambda: np.empty((0, 0)))  # each run gets a copy
     offset: float = 0.0  # what the kernels' objective exceeds the method's by
 
     def descend(self, start: Floats, tolerance: float = TOLERANCE) -> Run:
         state, history = np.array(start, order="C"), np.empty(_MOST_SWEEPS)
         kernels = self.sweep.pointer, self.measure.pointer
         sweeps, converged = descend(
-            *kernels, self.matrix, self.extra, state, self.floor, tolerance, history
+            *kernels, self.matrix, self.extra.copy(), state, self.floor, tolerance, history
         )
         # The history is kept by subtraction, so an exact fit can end a rounding error below zero.
         return Run(state, np.maximum(history[:sweeps] - self.offset, 0.0), converged)
