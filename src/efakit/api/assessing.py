@@ -47,29 +47,16 @@ def assess(
     else:
         rest = finite_matrix(_by_name(uniquenesses, given.items), "uniquenesses", (p, 1))[:, 0]
     model = FactorModel(pattern, factors, rest)
-    deviations = given.estimate.deviations if given is S else None
-    if given.method != "given":
+    implied, count = model.implied(), free_parameters(p, k)
+    if given.method == "given":
+        deviations = given.estimate.deviations if given is S else None
+        statistics = normal_fit(
+            observed, implied, count, given.n_obs, n_factors=k, deviations=deviations
+        )
+    else:
         statistics = assess_model(
-            given.estimate,
-            model.implied(),
-            free_parameters(p, k),
-            lambda: exploratory_tangent(pattern),
-            k,
+            given.estimate, implied, count, lambda: exploratory_tangent(pattern), k
         )
-        return Fit(
-            **vars(statistics),
-            items=given.items,
-            estimate=Estimate(observed, given.n_obs),
-            model=model,
-        )
-    statistics = normal_fit(
-        observed,
-        model.implied(),
-        free_parameters(p, k),
-        given.n_obs,
-        n_factors=k,
-        deviations=deviations,
-    )
     return Fit(
         **vars(statistics), items=given.items, estimate=Estimate(observed, given.n_obs), model=model
     )

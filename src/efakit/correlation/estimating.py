@@ -17,8 +17,6 @@ from efakit.limits import MOST_CATEGORIES, MOST_ITEMS
 from efakit.notes import Note, counted, listing
 
 _MIXED_CATEGORIES = 11
-
-
 _FEWEST_ROWS = 3
 
 

@@ -118,9 +118,9 @@ def _maximise(
             slope = first[a, 1] * second[b, 1]
             mass = first[a, 0] * second[b, 0]
             if mass > 0.0:
-                total = total + count
-                cross = cross + count * slope / mass
-                information = information + slope**2 / mass
+                total += count
+                cross += count * slope / mass
+                information += slope**2 / mass
     if not total * information > 0.0:
         return np.nan
     rho, low, high = max(-0.75, min(0.75, cross / (total * information))), -1.0, 1.0

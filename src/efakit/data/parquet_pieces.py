@@ -56,10 +56,10 @@ class _RowGroups:
         import pyarrow as pa
 
         names = list(self.fields if wanted is None else wanted)
-        stored = [self.fields[name] for name in names]
-        floats = pa.schema(dict.fromkeys(stored, pa.float64()))
+        stored = {self.fields[name]: pa.float64() for name in names}
+        floats = pa.schema(stored)
 
-        def as_numbers(batch: Any) -> Table:
+        def numeric_table(batch: Any) -> Table:
             # Column by column, as Arrow holds them: one plain copy, with no transposition.
             cast = batch if batch.schema == floats else batch.cast(floats, safe=False)
             numbers = cast.to_tensor(null_to_nan=True, row_major=False).to_numpy()
@@ -71,13 +71,13 @@ class _RowGroups:
             batches = file.iter_batches(
                 chunk_rows(len(names)),
                 self.groups,
-                stored,
+                list(stored),
                 use_threads=False,
                 use_pandas_metadata=self.has_index,
             )
             is_numeric = all(pa.types.is_floating(k) or pa.types.is_integer(k) for k in kinds)
             if wanted is not None and is_numeric and not self.has_index:
-                yield from map(as_numbers, batches)
+                yield from map(numeric_table, batches)
             else:
                 yield from (from_frame(batch.to_pandas()) for batch in batches)
 

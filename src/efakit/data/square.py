@@ -70,9 +70,7 @@ def add_note(matrix: Correlation, code: str, message: str) -> None:
 
 
 def _looks_like_matrix(values: Floats) -> bool:
-    """Whether a table of numbers holds correlations or covariances, even with a slip in them."""
-    if values.shape[0] != values.shape[1] or len(values) < 2:
-        return False
+    """Whether a square of numbers holds correlations or covariances, even with a slip in them."""
     mirrored = np.isclose(values, values.T, equal_nan=True)[np.triu_indices(len(values), 1)]
     unit_diagonal = np.allclose(values.diagonal(), 1) and np.mean(np.abs(values) < 1) > 0.4
     return bool(unit_diagonal or (mirrored.mean() >= 0.9 and (values.diagonal() > 0).all()))

@@ -107,7 +107,9 @@ def update_block(
         share = _solve_free_row(inverse, old, target, removed, new) if tracked else 0.0
         tracked = share > _LEAST_SHARE
         if not (tracked and dot(new, new) <= 1.0 - floor):
-            solve_bounded_row(_gram_of_others(gram, changes, sums, i, old), old, target, floor, new)
+            for j in range(k):  # with this row at zero, the others' A′A is left
+                changes[i, j], sums[i, j] = -old[j], old[j]
+            solve_bounded_row(changed_gram(gram, changes, sums, i + 1), old, target, floor, new)
         if tracked:
             _exchange_row(inverse, removed, share, new, added)
 
@@ -161,16 +163,16 @@ def _exchange_row(
 
 
 @inner_kernel
-def _gram_of_others(gram: Floats, changes: Floats, sums: Floats, done: int, old: Floats) -> Floats:
-    """The lower triangle of A′A without this row, from `gram` as it was before the block."""
-    others = np.empty(gram.shape)
-    for j in range(old.size):
+def changed_gram(gram: Floats, changes: Floats, sums: Floats, count: int) -> Floats:
+    """The lower triangle of `gram` + ½ Σ (c·s′ + s·c′), over the first `count` changes and sums."""
+    changed = np.empty(gram.shape)
+    for j in range(len(gram)):
         for m in range(j + 1):
-            total = gram[j, m] - old[j] * old[m]
-            for i in range(done):
+            total = gram[j, m]
+            for i in range(count):
                 total += 0.5 * (changes[i, j] * sums[i, m] + sums[i, j] * changes[i, m])
-            others[j, m] = total
-    return others
+            changed[j, m] = total
+    return changed
 
 
 @inner_kernel

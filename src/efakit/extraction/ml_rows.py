@@ -13,7 +13,7 @@ import numpy as np
 
 from efakit.arrays import Floats
 from efakit.extraction.descent import STEP, cached_product
-from efakit.extraction.minres_rows import BLOCK, track_inverse
+from efakit.extraction.minres_rows import BLOCK, changed_gram, track_inverse
 from efakit.jit import inner_kernel, leaf_kernel, typed_kernel
 from efakit.linalg.small import (
     add_multiple,
@@ -74,10 +74,10 @@ def sweep_likelihood(correlations: Floats, cache: Floats, state: Floats, floor: 
     scratch, growth = np.empty((3, k)), np.empty((p, k))
     for start in range(0, p, BLOCK):
         band = correlations[start : start + BLOCK]
-        # A row changes H by Δw·m′ + m·Δw′, where m is its target plus the mean of its two weights.
-        changes, middles = np.empty((len(band), k)), np.empty((len(band), k))
+        # A row changes H by ½(Δw·s′ + s·Δw′), where s sums its two weights and twice its target.
+        changes, sums = np.empty((len(band), k)), np.empty((len(band), k))
         for i in range(start, start + len(band)):
-            weight = weights[i]
+            weight, change, total = weights[i], changes[i - start], sums[i - start]
             for j in range(k):
                 target[j] = products[i, j] - weight[j]
             for earlier in range(i - start):
@@ -91,23 +91,25 @@ def sweep_likelihood(correlations: Floats, cache: Floats, state: Floats, floor: 
                 multiply_vector(precision, slopes, row)
                 uniqueness = 1.0 - dot(slopes, target) - dot(slopes, row)
             if uniqueness < max(floor, _LEAST_TRACKED):
-                others = _spread_of_others(spread, changes, middles, i - start, weight, target)
+                for j in range(k):  # with this row at zero, the others' H is left
+                    change[j], total[j] = -weight[j], weight[j] + 2.0 * target[j]
+                others = changed_gram(spread, changes, sums, i - start + 1)
                 uniqueness = _solve_bounded(precision, others, target, floor, row)
             if uniqueness > 0.0:
                 assign(state[i, :k], row)
                 state[i, k] = uniqueness
                 tracked &= uniqueness > _LEAST_TRACKED
             for j in range(k):
-                changes[i - start, j] = state[i, j] / state[i, k] - weight[j]
-                middles[i - start, j] = target[j] + weight[j] + 0.5 * changes[i - start, j]
-                weight[j] += changes[i - start, j]
+                change[j] = state[i, j] / state[i, k] - weight[j]
+                total[j] = 2.0 * (weight[j] + target[j]) + change[j]
+                weight[j] += change[j]
             tracked = _count_row(
                 1.0, state[i], weight, target, precision, inverse, tracked, scratch
             )
-        cross = np.dot(changes.T, middles)
+        cross = np.dot(changes.T, sums)
         for j in range(k):
             for m in range(k):
-                spread[j, m] += cross[j, m] + cross[m, j]
+                spread[j, m] += 0.5 * (cross[j, m] + cross[m, j])
         np.dot(band.T, changes, growth)
         add_multiple(products.reshape(p * k), 1.0, growth.reshape(p * k))
     _rescale_factors(state, products, precision, spread)
@@ -164,21 +166,6 @@ def _count_row(
         for m in range(k):
             inverse[j, m] += on_left * left[m] + on_right * right[m]
     return True
-
-
-@inner_kernel
-def _spread_of_others(
-    spread: Floats, changes: Floats, middles: Floats, done: int, weight: Floats, target: Floats
-) -> Floats:
-    """The lower triangle of H without this row, from `spread` as it was before the block."""
-    others = np.empty(spread.shape)
-    for j in range(weight.size):
-        for m in range(j + 1):
-            total = spread[j, m] - weight[j] * (target[m] + weight[m]) - target[j] * weight[m]
-            for i in range(done):
-                total += changes[i, j] * middles[i, m] + middles[i, j] * changes[i, m]
-            others[j, m] = total
-    return others
 
 
 @inner_kernel

@@ -16,6 +16,7 @@ from efakit.correlation.rows import Rows
 from efakit.correlation.wishart import sample_correlations
 from efakit.errors import DataError, ModelError
 from efakit.jit import kernel
+from efakit.linalg.gram import sums_and_products
 
 # Takes a generator and a count; returns a stack in which a failed replicate holds NaN.
 Resampler: TypeAlias = Callable[[np.random.Generator, int], Floats]
@@ -114,7 +115,6 @@ class _PearsonReplicates:
             crossed[:, first, second] = crossed[:, second, first] = weights @ self.products.T
             return crossed
         for matrix, own in zip(crossed, weights, strict=True):
-            drawn = self.terms[own > 0, p : 2 * p]
-            drawn *= np.sqrt(own[own > 0, None])
-            np.matmul(drawn.T, drawn, out=matrix)
+            drawn = own > 0
+            matrix[:] = sums_and_products(self.terms[drawn, p : 2 * p], np.zeros(p), own[drawn])[1]
         return crossed
