@@ -7,7 +7,7 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from efakit.data.reading import read
+from efakit import read
 from efakit.errors import DataError
 
 

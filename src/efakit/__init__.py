@@ -20,12 +20,13 @@ if TYPE_CHECKING:
     from efakit.api.saving import load as load
     from efakit.api.screening import screen as screen
     from efakit.data.examples import example as example
-    from efakit.data.matrix import Correlation as Correlation
+    from efakit.data.matrices.matrix import Correlation as Correlation
     from efakit.data.reading import read as read
     from efakit.errors import DataError as DataError
     from efakit.errors import EfakitError as EfakitError
     from efakit.errors import ModelError as ModelError
     from efakit.errors import OptionError as OptionError
+    from efakit.errors import Remedy as Remedy
     from efakit.notes import Note as Note
     from efakit.results.comparison import compare as compare
     from efakit.rotation.families import BiGeomin as BiGeomin
@@ -50,9 +51,9 @@ _HOMES = {
     "api.saving": ["load"],
     "api.screening": ["screen"],
     "data.examples": ["example"],
-    "data.matrix": ["Correlation"],
+    "data.matrices.matrix": ["Correlation"],
     "data.reading": ["read"],
-    "errors": ["DataError", "EfakitError", "ModelError", "OptionError"],
+    "errors": ["DataError", "EfakitError", "ModelError", "OptionError", "Remedy"],
     "notes": ["Note"],
     "results.comparison": ["compare"],
     "rotation.families": [

@@ -1,12 +1,69 @@
 """The errors that efakit raises. A message gives the problem, the culprit and the remedy."""
 
-from collections.abc import Collection
+import shlex
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
 from difflib import get_close_matches
 from numbers import Integral, Real
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Remedy:
+    """A way past an error: an option, and the value to give it.
+
+    Attributes
+    ----------
+    purpose : str
+        When to use it, such as "If 9 marks a missing answer".
+    option : str
+        The option's name in Python, such as ``"missing_codes"``.
+    value : object
+        What to give it, with any earlier entries included. None if only the user can know.
+    """
+
+    purpose: str
+    option: str
+    value: Any = None
+
+    def keyword(self) -> str:
+        """As it is written in Python."""
+        return f"{self.option}={'' if self.value is None else repr(self.value)}"
+
+    def flag(self) -> str:
+        """As it is written on the command line."""
+        name = f"--{self.option.replace('_', '-')}"
+        if self.value is None:
+            return name
+        entries = [str(e) for e in (self.value if isinstance(self.value, list) else [self.value])]
+        text = ",".join(entries)
+        if self.option == "missing_codes" and any("," in entry for entry in entries):
+            text = "|".join(entries) + "|"
+        return f"{name}{'=' if text.startswith('-') else ' '}{shlex.quote(text)}"
 
 
 class EfakitError(Exception):
-    """Base class of every error that efakit raises on purpose."""
+    """Base class of every error that efakit raises on purpose.
+
+    Attributes
+    ----------
+    problems : tuple of str
+        Each thing that is wrong.
+    remedies : tuple of Remedy
+        The options that lead past them.
+    """
+
+    def __init__(self, problem: str | Sequence[str], *remedies: Remedy) -> None:
+        super().__init__(problem, *remedies)
+        self.problems = (problem,) if isinstance(problem, str) else tuple(problem)
+        self.remedies = remedies
+
+    def lines(self, spelled: Callable[[Remedy], str]) -> list[str]:
+        """The message, with each remedy spelled for one interface."""
+        return [*self.problems, *(f"  {each.purpose}: {spelled(each)}" for each in self.remedies)]
+
+    def __str__(self) -> str:
+        return "\n".join(self.lines(Remedy.keyword))
 
 
 class DataError(EfakitError, ValueError):

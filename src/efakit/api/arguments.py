@@ -6,7 +6,7 @@ import numpy as np
 
 from efakit.arrays import Floats, contiguous
 from efakit.correlation.checks import check_correlations
-from efakit.data.matrix import Correlation, as_numbers
+from efakit.data.matrices.matrix import Correlation, as_numbers
 from efakit.errors import DataError
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 from efakit.api.arguments import finite_matrix
 from efakit.assessment import assess_model
 from efakit.correlation.estimate import Estimate
-from efakit.data.matrix import Correlation, as_numbers
+from efakit.data.matrices.matrix import Correlation, as_numbers
 from efakit.errors import DataError
 from efakit.fit.model import FactorModel, free_parameters
 from efakit.fit.statistics import normal_fit

@@ -14,9 +14,9 @@ from efakit.confirmatory.specification import Specification
 from efakit.confirmatory.syntax import parse
 from efakit.correlation.checks import smoothing_note
 from efakit.data.dataset import Dataset
-from efakit.data.matrix import Correlation
+from efakit.data.matrices.matrix import Correlation
 from efakit.data.reading import read
-from efakit.data.stream import IN_MEMORY, Stream
+from efakit.data.streaming.stream import IN_MEMORY, Stream
 from efakit.errors import DataError, ModelError, check_count, check_number
 from efakit.fit.tangent import constrained_tangent
 from efakit.notes import Note, listing

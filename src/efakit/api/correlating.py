@@ -15,10 +15,10 @@ from efakit.correlation.estimating import (
     estimate_from_summary,
 )
 from efakit.correlation.kinds import CORRELATIONS, FROM_SUMMARY, MISSING_RULES
-from efakit.data.matrix import Correlation
+from efakit.data.matrices.matrix import Correlation
 from efakit.data.reading import read
-from efakit.data.reducing import summarise
-from efakit.data.stream import IN_MEMORY, Stream
+from efakit.data.streaming.reducing import summarise
+from efakit.data.streaming.stream import IN_MEMORY, Stream
 from efakit.errors import OptionError, check_choice
 from efakit.linalg.dense import log_determinant
 from efakit.notes import Note

@@ -6,7 +6,7 @@ from typing import Any
 
 from efakit import pipeline
 from efakit.api.correlating import analysable
-from efakit.data.matrix import Correlation
+from efakit.data.matrices.matrix import Correlation
 from efakit.errors import ModelError, OptionError, check_choice, check_count, check_number
 from efakit.extraction.methods import METHODS
 from efakit.extraction.solution import MIN_UNIQUENESS

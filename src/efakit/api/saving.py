@@ -17,7 +17,7 @@ from efakit.confirmatory.syntax import Term
 from efakit.correlation.estimate import Estimate
 from efakit.correlation.wide import Wide
 from efakit.data.dataset import Source
-from efakit.data.matrix import Correlation
+from efakit.data.matrices.matrix import Correlation
 from efakit.errors import DataError, EfakitError
 from efakit.extraction.solution import Extraction
 from efakit.fit.model import FactorModel

@@ -9,8 +9,8 @@ import pandas as pd
 from efakit.arrays import Bools, Floats, numbered, selected
 from efakit.data.dataset import Dataset
 from efakit.data.reading import read
-from efakit.data.reducing import summarise
-from efakit.data.stream import Stream
+from efakit.data.streaming.reducing import summarise
+from efakit.data.streaming.stream import Stream
 from efakit.errors import DataError, OptionError
 from efakit.notes import counted, listing
 from efakit.results.base import Result

@@ -11,7 +11,7 @@ from efakit.api.correlating import correlate, sized
 from efakit.arrays import selected
 from efakit.correlation import diagnostics
 from efakit.data.dataset import Dataset
-from efakit.data.matrix import Correlation
+from efakit.data.matrices.matrix import Correlation
 from efakit.linalg.dense import squared_multiple_correlations
 from efakit.notes import Note, listing
 from efakit.results.screening import OUTLIER_LEVEL, Dependency, Screening

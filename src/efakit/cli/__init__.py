@@ -7,7 +7,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from efakit.errors import EfakitError
+from efakit.errors import EfakitError, Remedy
 from efakit.jit import on_compile
 
 
@@ -32,7 +32,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except EfakitError as error:
         from efakit.report.model import printable
 
-        print(f"efakit: {printable(str(error))}", file=sys.stderr)
+        print("efakit:", "\n".join(map(printable, error.lines(Remedy.flag))), file=sys.stderr)
         sys.exit(1)
     except KeyboardInterrupt:
         sys.exit(130)

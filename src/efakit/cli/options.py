@@ -133,6 +133,6 @@ class Model:
 
 
 def _read_target(path: str) -> Any:
-    from efakit.data.files import load_target
+    from efakit.data.formats.files import load_target
 
     return load_target(path)

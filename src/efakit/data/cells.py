@@ -14,6 +14,7 @@ NON_ANSWER = re.compile(
     r"\b(do ?n[o']?t know|dk|refus\w+|prefer not|rather not|not applicable|does ?n[o']?t apply"
     r"|no (answer|response|opinion)|not (answered|asked)|missing|skipped|can'?t (say|choose)|n/a)\b"
 )
+UNSTORED = "#FORMULA!"  # stands for a formula whose value the workbook does not hold
 # Either a thousand and more, or three decimals.
 TWO_READINGS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _UNIT = re.compile(

@@ -7,15 +7,21 @@ from os.path import isdir
 from pathlib import Path
 from typing import Any
 
+from efakit.data.cleaning.items import dataset_from, revised
 from efakit.data.dataset import Dataset
-from efakit.data.files import load
-from efakit.data.folders import files_in, files_note, joined
-from efakit.data.items import dataset_from, revised
-from efakit.data.matrix import Correlation
+from efakit.data.formats.files import load
+from efakit.data.formats.folders import files_in, files_note, joined
+from efakit.data.matrices.matrix import Correlation
+from efakit.data.matrices.typed import matrix_from_table
 from efakit.data.request import Request, option, select
-from efakit.data.stream import Stream, is_dask_frame, is_tall, stream_files, stream_partitions
+from efakit.data.streaming.stream import (
+    Stream,
+    is_dask_frame,
+    is_tall,
+    stream_files,
+    stream_partitions,
+)
 from efakit.data.table import Table, from_object
-from efakit.data.typed_matrix import matrix_from_table
 from efakit.errors import OptionError
 from efakit.notes import Note
 
@@ -25,6 +31,8 @@ def read(
     *,
     items: Iterable[str] | None = None,
     sheet: str | int | None = None,
+    encoding: str | None = None,
+    decimal: str | None = None,
     missing_codes: Iterable[float | str] | float | None = None,
     real_values: Iterable[float | str] | float | None = None,
     answer_order: Sequence[Any] | Mapping[str, Any] | None = None,
@@ -64,6 +72,8 @@ def read(
     request = Request.of(
         items=items,
         sheet=sheet,
+        encoding=encoding,
+        decimal=decimal,
         missing_codes=missing_codes,
         real_values=real_values,
         answer_order=answer_order,
@@ -93,9 +103,9 @@ def read(
     if sheet is None and is_tall(files):
         return stream_files(files, request, name, (files_note(files),) if is_folder else ())
     if is_folder:
-        with joined(files) as table:
+        with joined(files, request) as table:
             return _in_memory(table, [], request, name)
-    return _in_memory(*load(path, sheet), request, name)
+    return _in_memory(*load(path, request), request, name)
 
 
 def _in_memory(

@@ -26,6 +26,8 @@ class Request:
 
     items: list[str] | None = None
     sheet: str | int | None = None
+    encoding: str | None = None
+    decimal: str | None = None
     missing_codes: list[Any] | None = None
     real_values: list[Any] | None = None
     answer_order: Any = None

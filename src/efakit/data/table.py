@@ -23,6 +23,9 @@ class Table:
     batch: Any = None  # Arrow's, in place of a frame
     labels: dict[str, str] = field(default_factory=dict)
     value_labels: dict[str, dict[Any, str]] = field(default_factory=dict)
+    nominal: frozenset[str] = frozenset()  # the columns that an SPSS file calls so
+    weighted_by: str | None = None  # the column of an SPSS file's WEIGHT BY
+    is_headed: bool = True  # or else the names are ours: x1, x2, …
     notes: list[Note] = field(default_factory=list)
 
     def as_given(self, columns: list[int]) -> pd.DataFrame:

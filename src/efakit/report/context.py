@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from efakit.data.matrix import Correlation
+from efakit.data.matrices.matrix import Correlation
 from efakit.notes import Note, counted, listing
 from efakit.report.model import Notes, Paragraph, Section
 

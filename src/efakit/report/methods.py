@@ -3,7 +3,7 @@
 from typing import Any
 
 import efakit
-from efakit.data.matrix import Correlation
+from efakit.data.matrices.matrix import Correlation
 from efakit.extraction.methods import METHODS
 from efakit.extraction.solution import MIN_UNIQUENESS
 from efakit.notes import counted, listing

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from efakit.arrays import Floats
-from efakit.data.matrix import Correlation
+from efakit.data.matrices.matrix import Correlation
 from efakit.fit.model import FactorModel
 from efakit.fit.statistics import FitStatistics
 from efakit.fit.tangent import Tangent

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from efakit.arrays import Floats
-from efakit.data.matrix import Correlation
+from efakit.data.matrices.matrix import Correlation
 from efakit.fit.model import most_factors
 from efakit.notes import Note
 from efakit.results.plain import records

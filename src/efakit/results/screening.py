@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from efakit.correlation.diagnostics import Mardia
-from efakit.data.matrix import Correlation
+from efakit.data.matrices.matrix import Correlation
 from efakit.notes import Note
 from efakit.results.plain import records
 from efakit.results.printable import Printable

@@ -8,7 +8,7 @@ from efakit.errors import check_choice
 if TYPE_CHECKING:
     import pandas as pd
 
-    from efakit.data.matrix import Correlation
+    from efakit.data.matrices.matrix import Correlation
 
 EXAMPLES = ("holzinger", "harman")
 _HARMAN_PUPILS = 145
@@ -27,7 +27,7 @@ def example(name: str = "holzinger") -> "pd.DataFrame | Correlation":
     """
     import pandas as pd
 
-    from efakit.data.matrix import Correlation
+    from efakit.data.matrices.matrix import Correlation
 
     path = Path(__file__).with_name(f"{check_choice('example', name, EXAMPLES)}.csv")
     if name == "harman":

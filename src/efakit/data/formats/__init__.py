@@ -1,0 +1,1 @@
+"""Each kind of file, as a table of named columns."""

@@ -1,0 +1,163 @@
+"""Where the header and the answers lie in a grid of cells."""
+
+import re
+from collections import Counter
+from itertools import pairwise
+
+import pandas as pd
+
+from efakit.arrays import numbered
+from efakit.data.cells import is_units, is_words, number, tidy
+from efakit.data.cleaning.roles import name_key, platform_of
+from efakit.data.cleaning.scales import KNOWN_ANSWERS
+from efakit.data.faults import RowError
+from efakit.data.table import Grid, Table, from_frame
+from efakit.errors import DataError
+from efakit.notes import Note, counted
+
+_SUMMARY = re.compile(r"(grand )?(totals?|sum|means?|average|sd|median):?")
+_SAMPLE = 50
+_MONKEY_IDS = ("respondentid", "collectorid")
+
+
+def filled(row: list[str]) -> int:
+    return sum(bool(cell.strip()) for cell in row)
+
+
+def table_from_grid(grid: Grid, spaced: bool = False) -> Table:
+    """Split rows that are not empty into header and body. `spaced` rows cannot have gaps."""
+    grid = grid[_title_rows(grid, spaced) :]
+    notes = []
+    if _is_header(grid):
+        names, body = [" ".join(cell.split()) for cell in grid[0]], grid[1:]
+        if body and all(len(row) == len(names) + 1 for row in body) and any(r[-1] for r in body):
+            names.insert(0, "")  # R writes no heading above row names
+    else:
+        width = Counter(map(len, grid)).most_common(1)[0][0]
+        names, body = list(numbered("x", width)), grid
+        notes.append(Note("no_header", "The file has no header, so its columns are x1, x2, …"))
+    names, labels, body = _with_wording(names, body)
+    if len(body) > 1 and is_units(body[0]):
+        notes.append(Note("units_row", "Left out the row of units or dashes under the header."))
+        body = body[1:]
+    if footer := _footer_rows(body, len(names)):
+        message = (
+            f"Left out {counted(footer, 'row')} under the table, from {body[-footer][0]!r} on."
+        )
+        notes.append(Note("footer", message))
+        body = body[:-footer]
+    table = from_frame(squared(body, names, spaced))
+    table.labels, table.notes = labels, notes
+    return table
+
+
+def _title_rows(grid: Grid, spaced: bool) -> int:
+    widest = max(map(filled, grid[:_SAMPLE]))
+    usual = Counter(map(len, grid[:_SAMPLE])).most_common(1)[0][0]
+    for position, row in enumerate(grid[:-1]):
+        sparse = filled(row) <= max(1, min(widest / 2, 3)) and widest > filled(row)
+        apart = (spaced and len(row) not in (usual, usual - 1)) or row[0].startswith("# ")
+        if platform_of(row) or not any(map(is_words, row)) or not (sparse or apart):
+            return position
+    return 0
+
+
+def _is_header(grid: Grid) -> bool:
+    cells = [tidy(cell) for cell in grid[0] if cell.strip()]
+    if sum(map(is_words, cells)) >= len(cells) / 2:
+        return not (len(set(cells)) < len(cells) and set(cells) <= KNOWN_ANSWERS)
+    # Items may be headed by their numbers, which rise and run past the answers.
+    numbers = [value for cell in cells if (value := number(cell)) is not None]
+    rising = all(a < b for a, b in pairwise(numbers)) and all(n.is_integer() for n in numbers)
+    if len(numbers) < 3 or not rising:
+        return False
+    headed = is_words(grid[0][0]) and not any(is_words(row[0]) for row in grid[1:3])
+    counting = numbers[0] in (0, 1) and numbers[-1] - numbers[0] == len(numbers) - 1
+    unseen = all(cells[-1] != tidy(row[-1]) for row in grid[1:])
+    return headed or len(numbers) >= 8 or (counting and unseen and len(grid) > 10)
+
+
+def _with_wording(names: list[str], body: Grid) -> tuple[list[str], dict[str, str], Grid]:
+    """Take the further header rows of a survey platform's export off the body."""
+    platform = platform_of(names)
+    parts_at = _second_header(names, body) if platform == "SurveyMonkey" else None
+    body = body[parts_at:]
+    second = [" ".join(cell.split()) for cell in body[0]] if body else []
+    second += [""] * (len(names) - len(second))
+    labels = {}
+    if parts_at is not None:
+        question, stems = "", []
+        for name in names:
+            stems.append(name or question)
+            question = "" if name_key(name) in _MONKEY_IDS else stems[-1]
+        parts = ["" if tidy(p) in ("response", "open-ended response") else p for p in second]
+        repeats = Counter(parts)
+        wording = [" - ".join(filter(None, pair)) for pair in zip(stems, parts, strict=False)]
+        names = [p if p and repeats[p] == 1 else w for p, w in zip(parts, wording, strict=False)]
+        labels, body = dict(zip(names, wording, strict=True)), body[1:]
+    elif body and _is_wording(second, body[1:]):
+        labels, body = dict(zip(names, second, strict=False)), body[1:]
+        if tidy(second[0]) == "responseid" and names[0] == "V1":  # old Qualtrics exports
+            names = [labels[n] if re.fullmatch(r"V\d+", n) else n for n in names]
+    elif platform == "Google Forms":
+        labels = {name: name for name in names[1:]}
+    if body and any(re.match(r"""\{['"]ImportId""", cell) for cell in body[0]):
+        body = body[1:]
+    return names, {name: label for name, label in labels.items() if label}, body
+
+
+def _second_header(names: list[str], body: Grid) -> int | None:
+    """Where SurveyMonkey's row of sub-questions lies: it has words, but no respondent."""
+    column = list(map(name_key, names)).index(_MONKEY_IDS[0])
+    for position, (row, below) in enumerate(pairwise(body[:_SAMPLE])):
+        if filled(row) == 1 and is_words(row[0]):
+            continue  # a title or a remark
+        respondent, following = ("".join(r[column : column + 1]).strip() for r in (row, below))
+        if "" in names and is_words(respondent) and following.isdigit():
+            raise DataError(
+                f"The two header rows do not line up: {respondent!r} stands under "
+                f"{names[column]}. Move whole columns, with both header rows, or export again."
+            )
+        return position if not respondent and any(map(is_words, row)) else None
+    return None
+
+
+def _is_wording(row: list[str], below: Grid) -> bool:
+    """Whether a row holds questions: words that differ, and that nobody gives as an answer."""
+    answers = {tidy(cell) for each in below[:_SAMPLE] for cell in each} | KNOWN_ANSWERS
+    questions = {tidy(cell) for cell in row if is_words(cell)} - answers
+    digits = any(tidy(cell) and not is_words(cell) for cell in row)
+    return bool(below) and len(questions) > len(row) * (0.8 if digits else 0.5)
+
+
+def is_summary(cell: str) -> bool:
+    return bool(_SUMMARY.fullmatch(tidy(cell)))
+
+
+def _footer_rows(body: Grid, width: int) -> int:
+    count = 0
+    for row in reversed(body[1:]):
+        first = tidy(row[0])
+        remark = filled(row) == 1 and width > 2 and is_words(first) and " " in first
+        remark = remark and sum(tidy(other[0]) == first for other in body) == 1
+        if not ((remark and first not in KNOWN_ANSWERS) or is_summary(first)):
+            break
+        count += 1
+    return count
+
+
+def squared(body: Grid, names: list[str], spaced: bool) -> pd.DataFrame:
+    width = len(names)
+    for position, row in enumerate(body):
+        if len(row) == width:
+            continue
+        if filled(row[width:]) or spaced:
+            raise RowError(
+                "Row ",
+                position,
+                f" of the answers, which starts with {row[0]!r}, has "
+                f"{counted(len(row), 'cell')}, but the header has {width}. Look for a stray or "
+                "missing separator, and mark a missing answer with NA.",
+            )
+        body[position] = row[:width] + [""] * (width - len(row))
+    return pd.DataFrame(body, columns=range(width), dtype=object).set_axis(names, axis=1)

@@ -1,0 +1,1 @@
+"""Correlation and covariance matrices, as users type and save them."""
