@@ -7,11 +7,11 @@ class RowError(DataError):
     """Its message is `before`, the number from 1 of the row at `position`, and `after`."""
 
     def __init__(self, before: str, position: int, after: str) -> None:
-        super().__init__(before, position, after)
+        super().__init__(f"{before}{position + 1}{after}")
         self.before, self.position, self.after = before, int(position), after
 
-    def __str__(self) -> str:
-        return f"{self.before}{self.position + 1}{self.after}"
+    def __reduce__(self) -> tuple[type["RowError"], tuple[str, int, str]]:
+        return RowError, (self.before, self.position, self.after)
 
     def within(self, place: str, offset: int) -> DataError:
         return DataError(f"In {place}: {RowError(self.before, self.position + offset, self.after)}")
