@@ -103,9 +103,8 @@ def read(
     if sheet is None and is_tall(files):
         return stream_files(files, request, name, (files_note(files),) if is_folder else ())
     if is_folder:
-        with joined(files, request) as table:
-            return _in_memory(table, [], request, name)
-    return _in_memory(*load(path, request), request, name)
+        return _in_memory(joined(files, request, path)[0], [], request, name)
+    return _in_memory(load(path, request), [], request, name)
 
 
 def _in_memory(

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from dataclasses import dataclass
 from itertools import pairwise
 
 import pandas as pd
@@ -11,44 +12,73 @@ from efakit.data.cells import is_units, is_words, number, tidy
 from efakit.data.cleaning.roles import name_key, platform_of
 from efakit.data.cleaning.scales import KNOWN_ANSWERS
 from efakit.data.faults import RowError
+from efakit.data.formats.headings import merged_names
+from efakit.data.request import Request
 from efakit.data.table import Grid, Table, from_frame
 from efakit.errors import DataError
 from efakit.notes import Note, counted
 
-_SUMMARY = re.compile(r"(grand )?(totals?|sum|means?|average|sd|median):?")
 _SAMPLE = 50
 _MONKEY_IDS = ("respondentid", "collectorid")
 
 
 def filled(row: list[str]) -> int:
-    return sum(bool(cell.strip()) for cell in row)
+    return sum(map(bool, map(str.strip, row)))
 
 
-def table_from_grid(grid: Grid, spaced: bool = False) -> Table:
-    """Split rows that are not empty into header and body. `spaced` rows cannot have gaps."""
-    grid = grid[_title_rows(grid, spaced) :]
-    notes = []
-    if _is_header(grid):
-        names, body = [" ".join(cell.split()) for cell in grid[0]], grid[1:]
-        if body and all(len(row) == len(names) + 1 for row in body) and any(r[-1] for r in body):
+@dataclass(frozen=True, kw_only=True)
+class Header:
+    names: list[str]
+    rows: int  # above the answers, titles included
+    labels: dict[str, str]
+    is_headed: bool
+    notes: tuple[Note, ...]
+
+    def over(self, body: pd.DataFrame) -> Table:
+        table = from_frame(body)
+        table.labels, table.notes = dict(self.labels), list(self.notes)
+        table.is_headed = self.is_headed
+        return table
+
+
+def header_of(grid: Grid, request: Request, spaced: bool) -> Header:
+    """What stands above the answers, from the first rows that are not empty, or from all."""
+    start, notes, is_headed = _title_rows(grid, spaced), [], True
+    if not spaced and (merged := _two_rows(grid, start)):
+        names, body = merged
+        notes.append(Note("two_headings", "The columns are named from two rows of headings."))
+    elif _is_header(grid[start:]):
+        names, body = [" ".join(cell.split()) for cell in grid[start]], grid[start + 1 :]
+        rows = body[: len(body) - _remarks(body, len(names) + 1)]
+        if rows and all(len(row) == len(names) + 1 for row in rows) and any(r[-1] for r in rows):
             names.insert(0, "")  # R writes no heading above row names
     else:
-        width = Counter(map(len, grid)).most_common(1)[0][0]
-        names, body = list(numbered("x", width)), grid
+        body, is_headed = grid[start:], False
+        names = list(numbered("x", Counter(map(len, body)).most_common(1)[0][0]))
         notes.append(Note("no_header", "The file has no header, so its columns are x1, x2, …"))
     names, labels, body = _with_wording(names, body)
-    if len(body) > 1 and is_units(body[0]):
+    if len(body) > 1 and is_units(body[0]) and not _is_declared(body[0], names, request):
         notes.append(Note("units_row", "Left out the row of units or dashes under the header."))
         body = body[1:]
-    if footer := _footer_rows(body, len(names)):
-        message = (
-            f"Left out {counted(footer, 'row')} under the table, from {body[-footer][0]!r} on."
-        )
-        notes.append(Note("footer", message))
-        body = body[:-footer]
-    table = from_frame(squared(body, names, spaced))
-    table.labels, table.notes = labels, notes
-    return table
+    return Header(
+        names=names, rows=len(grid) - len(body), labels=labels, is_headed=is_headed, notes=(*notes,)
+    )
+
+
+def _two_rows(grid: Grid, start: int) -> tuple[list[str], Grid] | None:
+    """The names and the body under merged headings, which are sparse enough to pass for a title."""
+    for top in range(max(0, start - 1), min(start + 1, len(grid) - 2)):
+        upper, lower, *below = grid[top : top + _SAMPLE]
+        has_spans = len(upper) < len(lower) or len(set(upper)) < len(upper)
+        if has_spans and not platform_of(upper) and (names := merged_names(upper, lower, below)):
+            return names, grid[top + 2 :]
+    return None
+
+
+def _is_declared(row: list[str], names: list[str], request: Request) -> bool:
+    """Whether a row of dashes holds answers, as on a scale from -- to ++."""
+    pairs = zip(names, map(tidy, row), strict=False)
+    return any(cell in scale for name, cell in pairs for scale in request.scales_for(name))
 
 
 def _title_rows(grid: Grid, spaced: bool) -> int:
@@ -96,6 +126,7 @@ def _with_wording(names: list[str], body: Grid) -> tuple[list[str], dict[str, st
         names = [p if p and repeats[p] == 1 else w for p, w in zip(parts, wording, strict=False)]
         labels, body = dict(zip(names, wording, strict=True)), body[1:]
     elif body and _is_wording(second, body[1:]):
+        names = [name or wording for name, wording in zip(names, second, strict=False)]
         labels, body = dict(zip(names, second, strict=False)), body[1:]
         if tidy(second[0]) == "responseid" and names[0] == "V1":  # old Qualtrics exports
             names = [labels[n] if re.fullmatch(r"V\d+", n) else n for n in names]
@@ -124,34 +155,42 @@ def _second_header(names: list[str], body: Grid) -> int | None:
 
 def _is_wording(row: list[str], below: Grid) -> bool:
     """Whether a row holds questions: words that differ, and that nobody gives as an answer."""
+    words = {cell for cell in set(row) if is_words(cell)}
+    digits = any(map(tidy, set(row) - words))
+    needed = len(row) * (0.8 if digits else 0.5)
+    if not below or len(words) <= needed:
+        return False
     answers = {tidy(cell) for each in below[:_SAMPLE] for cell in each} | KNOWN_ANSWERS
-    questions = {tidy(cell) for cell in row if is_words(cell)} - answers
-    digits = any(tidy(cell) and not is_words(cell) for cell in row)
-    return bool(below) and len(questions) > len(row) * (0.8 if digits else 0.5)
+    return len(set(map(tidy, words)) - answers) > needed
 
 
-def is_summary(cell: str) -> bool:
-    return bool(_SUMMARY.fullmatch(tidy(cell)))
-
-
-def _footer_rows(body: Grid, width: int) -> int:
+def _remarks(body: Grid, width: int) -> int:
+    """How many last rows are of another length, and start with a word unlike the rows above."""
     count = 0
     for row in reversed(body[1:]):
-        first = tidy(row[0])
-        remark = filled(row) == 1 and width > 2 and is_words(first) and " " in first
-        remark = remark and sum(tidy(other[0]) == first for other in body) == 1
-        if not ((remark and first not in KNOWN_ANSWERS) or is_summary(first)):
+        if len(row) == width or not is_words(row[0]) or any(map(str.isdigit, row[0])):
+            break
+        if tidy(row[0]) in KNOWN_ANSWERS:
             break
         count += 1
-    return count
+    is_named = count > 0 and body[-count - 1][0].isalpha() and is_words(body[-count - 1][0])
+    # Among named rows, a name and some numbers are a row that lacks a cell.
+    return 0 if is_named and not all(map(_is_prose, body[-count:])) else count
+
+
+def _is_prose(row: list[str]) -> bool:
+    return sum(map(is_words, row)) > len(row) / 2
 
 
 def squared(body: Grid, names: list[str], spaced: bool) -> pd.DataFrame:
+    """The rows at the header's width. `spaced` rows cannot have gaps, but for remarks below."""
     width = len(names)
+    answers = len(body) - _remarks(body, width) if spaced else len(body)
+    body = [*body[:answers], *([" ".join(r)] if _is_prose(r) else r for r in body[answers:])]
     for position, row in enumerate(body):
         if len(row) == width:
             continue
-        if filled(row[width:]) or spaced:
+        if filled(row[width:]) or (spaced and position < answers):
             raise RowError(
                 "Row ",
                 position,

@@ -9,6 +9,12 @@ from efakit.data.matrices.square import completed_matrix
 from efakit.data.table import Grid
 from efakit.errors import DataError
 
+_LEADING = 10  # only the variables of a split file come before ROWTYPE_
+
+
+def is_spss_matrix(names: list[str]) -> bool:
+    return "rowtype_" in map(tidy, names[:_LEADING])
+
 
 def spss_matrix(grid: Grid) -> Correlation:
     header = [tidy(cell) for cell in grid[0]]
@@ -21,7 +27,8 @@ def spss_matrix(grid: Grid) -> Correlation:
         padded = [(row + [""] * len(names))[: len(names)] for row in chosen]
         return np.array([[matrix_entry(cell) for cell in row] for row in padded], dtype=np.float64)
 
-    values = rows("corr") if rows("corr").size else rows("cov")
+    values = rows("corr")
+    values = values if values.size else rows("cov")
     matrix = completed_matrix(values, names, named=True) if len(values) == len(names) > 1 else None
     if matrix is None:
         raise DataError(

@@ -8,7 +8,7 @@ import numpy as np
 from efakit.arrays import numbered
 from efakit.data.cells import is_units, matrix_entry, tidy
 from efakit.data.matrices.matrix import Correlation
-from efakit.data.matrices.spss import spss_matrix
+from efakit.data.matrices.spss import is_spss_matrix, spss_matrix
 from efakit.data.matrices.square import add_note, completed_matrix
 from efakit.data.table import Grid, Table
 from efakit.errors import DataError
@@ -21,8 +21,9 @@ _NUMBERING = re.compile(r"\(?(\d+)(?:[.):]\s*|\s+|$)")
 _MARGIN = 15  # rows or columns of titles, statistics and footnotes
 
 
-def could_be_matrix(rows: int, columns: int) -> bool:
-    return columns - _MARGIN <= rows <= columns + _MARGIN
+def could_hold_matrix(rows: int, filled: int, columns: int, is_worded: bool) -> bool:
+    """Whether a grid has the shape for it. Rows labelled in words may give N and p as well."""
+    return filled - _MARGIN <= rows <= (3 if is_worded else 1) * columns + _MARGIN
 
 
 def matrix_from_table(table: Table) -> Correlation | None:
@@ -31,7 +32,7 @@ def matrix_from_table(table: Table) -> Correlation | None:
     labels = table.index
     labelled = labels.dtype.kind == "O"
     if table.frame is not None and (table.texts or (labelled and rows != columns)):
-        if not could_be_matrix(rows, columns):
+        if abs(rows - columns) > _MARGIN and not is_spss_matrix(table.names):
             return None
         cells = table.frame.astype(object).where(table.frame.notna(), "").to_numpy().tolist()
         grid = [table.names, *([str(cell) for cell in row] for row in cells)]
@@ -57,10 +58,10 @@ def _order(given: list[str], wanted: list[str]) -> list[int] | None:
 def matrix_from_grid(grid: Grid, printed: bool = True) -> Correlation | None:
     """The matrix among rows of cells, if that is what they hold."""
     width = max(map(len, grid))
-    if len(grid) > 3 * width + _MARGIN:
+    if len(grid) > 3 * width + _MARGIN and not is_spss_matrix(grid[0]):
         return None
     grid = [[cell.strip() for cell in row] for row in grid]
-    if "rowtype_" in map(tidy, grid[0]):
+    if is_spss_matrix(grid[0]):
         return spss_matrix(grid)
     while grid and _is_title(grid):
         grid = grid[1:]

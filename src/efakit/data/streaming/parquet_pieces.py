@@ -1,6 +1,6 @@
 """A Parquet file as runs of row groups."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -8,6 +8,8 @@ from typing import Any
 import pandas as pd
 
 from efakit.data.formats.files import opening
+from efakit.data.formats.folders import with_constants
+from efakit.data.formats.parquet import UNNAMED_INDEX, indexed
 from efakit.data.streaming.pieces import Piece, chunk_rows
 from efakit.data.table import Table, from_frame, headed
 
@@ -19,16 +21,19 @@ def parquet_shape(path: Path) -> tuple[float, float]:
     return metadata.num_rows, metadata.num_columns
 
 
-def parquet_pieces(path: Path) -> tuple[list[str], list[Piece]]:
-    """The column names and the pieces."""
+def parquet_pieces(
+    path: Path, constants: Mapping[str, str] | None = None
+) -> tuple[list[str], list[Piece]]:
+    """The column names and the pieces. `constants` are further columns, each with one value."""
     file = _parquet_file(path)
     schema, metadata = file.schema_arrow, file.metadata
-    index = [
-        c for c in (schema.pandas_metadata or {}).get("index_columns", ()) if isinstance(c, str)
-    ]
+    levels = (schema.pandas_metadata or {}).get("index_columns", ())
+    index = [name for name in schema.names if name in levels or UNNAMED_INDEX.fullmatch(name)]
+    counter = _named_range(levels, metadata.num_rows)
     stored = [name for name in schema.names if name not in index]
     names = headed([name.strip() for name in stored])
     fields = dict(zip(names, stored, strict=True))
+    added = {name: value for name, value in (constants or {}).items() if name not in names}
     enough = _CHUNKS_PER_PIECE * chunk_rows(len(names))
     pieces: list[Piece] = []
     first_group = first_row = rows = 0
@@ -37,10 +42,21 @@ def parquet_pieces(path: Path) -> tuple[list[str], list[Piece]]:
         if rows - first_row >= enough or end == metadata.num_row_groups:
             groups = range(first_group, end)
             pieces.append(
-                _RowGroups(path.resolve(), str(path), groups, first_row, fields, bool(index))
+                _RowGroups(
+                    path.resolve(), str(path), groups, first_row, fields, index, counter, added
+                )
             )
             first_group, first_row = end, rows
-    return names, pieces
+    return [*names, *added], pieces
+
+
+def _named_range(levels: list[Any], rows: int) -> pd.RangeIndex | None:
+    """An index that counts is stored as its ends, and not as a column."""
+    for level in levels:
+        if isinstance(level, dict) and level["name"] is not None:
+            index = pd.RangeIndex(level["start"], level["stop"], level["step"], name=level["name"])
+            return index if len(index) == rows else None
+    return None
 
 
 @dataclass(frozen=True)
@@ -50,12 +66,16 @@ class _RowGroups:
     groups: range
     first_row: int
     fields: dict[str, str]  # a column's name: its name in the file
-    has_index: bool
+    index: list[str]
+    counter: pd.RangeIndex | None
+    constants: dict[str, str]
 
     def tables(self, wanted: Collection[str] | None) -> Iterator[Table]:
         import pyarrow as pa
 
-        names = list(self.fields if wanted is None else wanted)
+        asked = [*self.fields, *self.constants] if wanted is None else wanted
+        names = [name for name in asked if name not in self.constants]
+        constants = {name: value for name, value in self.constants.items() if name in asked}
         stored = {self.fields[name]: pa.float64() for name in names}
         floats = pa.schema(stored)
 
@@ -71,15 +91,21 @@ class _RowGroups:
             batches = file.iter_batches(
                 chunk_rows(len(names)),
                 self.groups,
-                list(stored),
+                [*stored, *self.index],
                 use_threads=False,
-                use_pandas_metadata=self.has_index,
             )
             is_numeric = all(pa.types.is_floating(k) or pa.types.is_integer(k) for k in kinds)
-            if wanted is not None and is_numeric and not self.has_index:
+            is_bare = not (self.index or constants) and self.counter is None
+            if wanted is not None and is_numeric and is_bare:
                 yield from map(numeric_table, batches)
-            else:
-                yield from (from_frame(batch.to_pandas()) for batch in batches)
+                return
+            row = self.first_row
+            for batch in batches:
+                frame = indexed(batch.to_pandas())
+                if self.counter is not None:
+                    frame.index = self.counter[row : row + len(frame)]
+                row += len(frame)
+                yield from_frame(with_constants(frame, constants))
 
     def rows_before(self) -> int:
         return self.first_row

@@ -133,7 +133,9 @@ def stream_files(files: list[Path], request: Request, name: str, notes: tuple[No
     for path in files:
         try:
             with opening(path):
-                names, more = parquet_pieces(path) if _is_parquet(path) else text_pieces(path)
+                names, more = (
+                    parquet_pieces(path) if _is_parquet(path) else text_pieces(path, request)
+                )
         except RowError as error:
             raise error.within(str(path), 0) from None
         expected = expected or names

@@ -1,25 +1,28 @@
 """A delimited file as runs of whole lines."""
 
-import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import islice, takewhile
 from pathlib import Path
 from typing import BinaryIO
 
+import pandas as pd
+
 from efakit import limits
-from efakit.data.faults import RowError
-from efakit.data.formats.files import opening, parsed_rows, table_from_text
-from efakit.data.formats.layout import is_summary, squared
-from efakit.data.formats.text import Text, decoded, decoded_text
-from efakit.data.streaming.pieces import FEWEST_CHUNK_ROWS, Piece
-from efakit.data.table import Table, from_frame, headed
+from efakit.data.formats.delimited import FIRST_RECORDS, Plan, first_records
+from efakit.data.formats.files import opening
+from efakit.data.formats.folders import with_constants
+from efakit.data.formats.grids import check_filled
+from efakit.data.formats.quotes import FEW_COLUMNS, cells_of, mended, usual_width
+from efakit.data.formats.text import Text, check_encoding, decoded, decoded_text
+from efakit.data.request import Request
+from efakit.data.streaming.pieces import Piece
+from efakit.data.table import Table, headed
+from efakit.notes import Note
 
 _BYTES_PER_CELL = 4
 _MOST_LINES_IN_A_CELL = 1000
 _SAMPLE_BYTES = 1 << 20
-_QUOTED = re.compile(rb'"[^"]*"')
-_FILLED_LINE = re.compile(rb"^[,;| \t]*[^,;|\s]", re.MULTILINE)
 
 
 def text_shape(path: Path) -> tuple[float, float]:
@@ -29,82 +32,104 @@ def text_shape(path: Path) -> tuple[float, float]:
     lines = sample.count(b"\n")
     if not lines or b"\0" in sample:  # UTF-16 cannot be cut at a byte
         return 0, 0
+    if b"rowtype_" in sample[: sample.index(b"\n")].lower():  # a matrix is needed whole
+        return 0, 0
     marks = max(map(sample.count, (b",", b";", b"\t", b"|"))) or len(sample.split()) - lines
     return lines * path.stat().st_size / len(sample), marks / lines + 1
 
 
-def text_pieces(path: Path) -> tuple[list[str], list[Piece]]:
-    """The column names and the pieces."""
+@dataclass(frozen=True)
+class _File:
+    """A text file, and what its start settles."""
+
+    path: Path
+    place: str
+    encoding: str | None
+    delimiter: str
+    width: int
+    block_bytes: int
+
+    def spans(self) -> Iterator[tuple[int, int]]:
+        with self.path.open("rb") as stream:
+            start = 0
+            while block := stream.read(self.block_bytes) + stream.readline():
+                if b'"' in block:
+                    self._leave_quotes(stream, block)
+                yield start, (start := stream.tell())
+
+    def _leave_quotes(self, stream: BinaryIO, block: bytes) -> None:
+        """Go on to a line end that is not inside a quoted cell."""
+        marks, even = block.count(b'"'), None
+        end = stream.tell()
+        for _ in range(_MOST_LINES_IN_A_CELL):
+            if even is None and marks % 2 == 0:
+                even = stream.tell()
+            line = stream.readline()
+            cells = cells_of(line.decode("latin-1"), self.delimiter)
+            # One stray mark upsets the count, so a whole row is the surer sign.
+            if not line or (len(cells) == self.width and line.count(b'"') % 2 == 0):
+                if self.width > FEW_COLUMNS or marks % 2 == 0 or not line:
+                    return
+                end = stream.tell()
+            marks += line.count(b'"')
+        stream.seek(even or end)
+
+    def text(self, start: int, stop: int) -> Text:
+        with self.path.open("rb") as stream:
+            stream.seek(start)
+            raw = stream.read(stop - start)
+        if start == 0:
+            return mended(decoded_text(raw, self.place, self.encoding), self.place)
+        content, notes = decoded(raw, self.place, self.encoding)
+        return mended(Text(content, self.delimiter, notes), self.place, self.width)
+
+
+def text_pieces(
+    path: Path, request: Request, constants: Mapping[str, str] | None = None
+) -> tuple[list[str], list[Piece]]:
+    """The column names and the pieces. `constants` are further columns, each with one value."""
+    check_encoding(request.encoding)
     with path.open("rb") as stream:
-        head = b"".join(_next_block(stream, 0) for _ in range(FEWEST_CHUNK_ROWS))
-        text = decoded_text(head, path)
-        table = table_from_text(text)
-        stream.seek(0)
-        size, cuts = max(len(head), _BYTES_PER_CELL * limits.CHUNK_CELLS), [0]
-        while _next_block(stream, size):
-            cuts.append(stream.tell())
-    names, header_lines = headed(table.names), _filled_lines(head) - len(table.numbers)
-    return names, [
-        _Lines(path.resolve(), str(path), start, stop, names, text.delimiter, header_lines)
-        for start, stop in pairwise(cuts)
-    ]
+        head = b"".join(islice(stream, 2 * FIRST_RECORDS))
+    text = decoded_text(head, str(path), request.encoding)
+    size = max(len(head), _BYTES_PER_CELL * limits.CHUNK_CELLS)
+    file = _File(
+        path.resolve(), str(path), request.encoding, text.delimiter, usual_width(text), size
+    )
+    spans = list(file.spans())
+    records = first_records(file.text(*spans[0])) if spans else []
+    check_filled(records, str(path))
+    plan = Plan.of(records, request, text.is_spaced)
+    names = headed(plan.header.names)
+    added = {name: value for name, value in (constants or {}).items() if name not in names}
+    return [*names, *added], [_Lines(file, plan, added, *span) for span in spans]
 
 
 @dataclass(frozen=True)
 class _Lines:
     """Bytes `start` to `stop` of a text file. The first piece holds the header."""
 
-    path: Path
-    place: str
+    file: _File
+    plan: Plan
+    constants: dict[str, str]
     start: int
     stop: int
-    names: list[str]
-    delimiter: str
-    header_lines: int
+
+    @property
+    def place(self) -> str:
+        return self.file.place
 
     def tables(self, wanted: Collection[str] | None) -> Iterator[Table]:
-        with opening(self.path), self.path.open("rb") as stream:
-            stream.seek(self.start)
-            content = stream.read(self.stop - self.start)
-            if self.start == 0:
-                table = table_from_text(decoded_text(content, self.path))
-            else:
-                table = self._body(content)
+        with opening(self.file.path):
+            frame, notes = self._rows(self.start, self.stop)
+        table = self.plan.header.over(with_constants(frame, self.constants))
+        table.notes[:0] = notes
         yield table
 
-    def _body(self, content: bytes) -> Table:
-        text = Text(decoded(content, self.path), self.delimiter)
-        frame = None if self.delimiter == " " else parsed_rows(text, self.names, 0)
-        if frame is None:
-            grid = [row for row in text.records() if any(map(str.strip, row))]
-            frame = squared(grid, self.names, self.delimiter == " ")
-        if len(frame) and is_summary(last := str(frame.iat[-1, 0])):
-            raise RowError(
-                "Row ", len(frame) - 1, f" starts with {last!r}. Delete such summary rows."
-            )
-        return from_frame(frame)
+    def _rows(self, start: int, stop: int) -> tuple[pd.DataFrame, tuple[Note, ...]]:
+        text = self.file.text(start, stop)
+        return self.plan.rows(text if start else self.plan.body_of(text)), text.notes
 
     def rows_before(self) -> int:
-        lines = 0
-        with self.path.open("rb") as stream:
-            while stream.tell() < self.start:
-                block = _next_block(stream, _SAMPLE_BYTES)
-                lines += _filled_lines(block[: len(block) - max(0, stream.tell() - self.start)])
-        return max(0, lines - self.header_lines)
-
-
-def _next_block(stream: BinaryIO, size: int) -> bytes:
-    """About `size` bytes, up to a line end that is not inside a quoted cell."""
-    block = stream.read(size) + stream.readline()
-    if b'"' in block and block.count(b'"') % 2:
-        end, rest = stream.tell(), b""
-        for _ in range(_MOST_LINES_IN_A_CELL):
-            rest += (line := stream.readline())
-            if line.count(b'"') % 2:
-                return block + rest
-        stream.seek(end)  # it was a lone mark, as in 5'11"
-    return block
-
-
-def _filled_lines(block: bytes) -> int:
-    return len(_FILLED_LINE.findall(_QUOTED.sub(b"q", block)))
+        earlier = takewhile(lambda span: span[0] < self.start, self.file.spans())
+        return sum(len(self._rows(*span)[0]) for span in earlier)
