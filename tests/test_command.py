@@ -1,8 +1,10 @@
 import json
+import os
 import subprocess
 import sys
 
-from support import DATA, close, real
+import numpy as np
+from support import DATA, close, real, survey
 
 import efakit as ek
 
@@ -38,3 +40,33 @@ def test_help_loads_no_heavy_library():
         "import sys, efakit.cli.commands; print({'pandas', 'numba', 'scipy'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
+
+
+def test_scores_keep_their_ids_on_a_legacy_code_page(tmp_path):
+    table = survey(5, rows=200).assign(id=[f"Иван{j}" for j in range(200)])
+    table.to_csv(tmp_path / "a.csv", index=False)
+    arguments = [sys.executable, "-m", "efakit", "score", tmp_path / "a.csv", "-k", "1"]
+    done = subprocess.run(
+        arguments, capture_output=True, env=os.environ | {"PYTHONIOENCODING": "cp1252"}
+    )
+    assert done.stdout.decode().splitlines()[1].startswith("Иван0,")
+
+
+def test_a_named_index_heads_the_scores(command, tmp_path):
+    table = survey(5, rows=200).rename(lambda row: f"R{row}").rename_axis("id")
+    table.to_parquet(tmp_path / "a.parquet")
+    assert command("score", tmp_path / "a.parquet", "-k", 1)[1].startswith("id,F1\nR0,")
+
+
+def test_a_typed_triangle_is_shown_as_it_was_read(command, tmp_path):
+    matrix = survey(5).corr().round(3)
+    matrix.where(np.tri(8, dtype=bool)).to_csv(tmp_path / "a.csv")
+    lines = command("fit", tmp_path / "a.csv", "-k", 2, "--n-obs", 200)[1].splitlines()
+    for i in range(1, 8):
+        (line,) = (line for line in lines if line.startswith(f"{i + 1}. q"))
+        close([float(cell) for cell in line.split()[2:]], matrix.iloc[i, :i], 0)
+
+
+def test_rankings_are_named(command, tmp_path):
+    survey(rows=200).rank(axis=1).to_csv(tmp_path / "a.csv", index=False)
+    assert "Every row has the same sum" in command("fit", tmp_path / "a.csv", "-k", 1)[2]

@@ -83,7 +83,11 @@ def spoiled(row, column, value):
         (spoiled("x2", "x5", 0.9), {}, "not symmetric.*x2 and x5"),
         (spoiled("x2", "x5", np.inf), {}, "x2 and x5 is inf"),
         (spoiled("x5", "x2", 3.1), {}, "x2 and x5 is 3.1"),
-        (real("holzinger").eval("total = x1 + x2"), {}, "x1, x2 and total are linearly dependent"),
+        (
+            real("holzinger").eval("total = x1 + x2"),
+            {"items": "all"},
+            "x1, x2 and total are linearly dependent",
+        ),
         (real("holzinger").replace({"x3": {0.375: np.inf}}), {}, "x3.*row 1"),
         (real("holzinger"), {"n_factors": 6}, "at most 5 factors"),
         (real("holzinger"), {"n_factors": 2.5}, "whole number"),

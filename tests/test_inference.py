@@ -122,7 +122,7 @@ def test_a_constrained_model_has_both_kinds_of_error():
 
 def test_failed_replicates_are_counted():
     data = simulate(0).assign(rare=[1, 1] + [0] * 298)
-    bootstrap = ek.efa(data, 3).bootstrap(200)
+    bootstrap = ek.efa(data, 3, items="all").bootstrap(200)
     assert 10 < bootstrap.n_failed < 50  # both rows are missed with probability e⁻²
     assert str(bootstrap.n_failed) in bootstrap.notes[0].message
 

@@ -152,7 +152,7 @@ def test_a_total_or_a_copy_is_found_behind_gaps_and_polychorics(gaps):
     with pytest.raises(ek.DataError, match="q2 and again"):
         ek.efa(data.assign(again=data.q2), 3)
     with pytest.raises(ek.DataError, match="total"):
-        ek.efa(data.assign(total=data.sum(axis=1)), 3)
+        ek.efa(data.assign(total=data.sum(axis=1)), 3, items="all")
 
 
 def test_fiml_runs_through_efa_and_refuses_polychorics():

@@ -67,6 +67,7 @@ def test_planted_faults_are_named():
         "ceiling": ("q2",),
         "sparse_categories": ("q3",),
         "much_missing": ("q4",),
+        "lone_value": ("q3",),
     }
     assert planted.items() <= noted(result).items()
     assert result.items.loc["q3", ["categories", "smallest_category"]].tolist() == [4, 1]
@@ -77,7 +78,7 @@ def test_planted_faults_are_named():
 
 
 def test_an_exact_dependency_is_reported_and_the_rest_prints():
-    result = ek.screen(simulate(3).eval("total = q1 + q2 + q5"))
+    result = ek.screen(simulate(3).eval("total = q1 + q2 + q5"), items="all")
     assert noted(result)["exact_dependency"] == ("q1", "q2", "q5", "total")
     assert {"no_kmo", "no_bartlett", "no_mardia"} <= noted(result).keys()
     assert result.kmo is result.kmo_items is result.bartlett_p_value is result.mardia is None

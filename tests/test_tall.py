@@ -13,7 +13,8 @@ import efakit as ek
 from efakit import limits
 from efakit.correlation.estimating import estimate_correlations, estimate_from_summary
 from efakit.correlation.moments import Moments
-from efakit.correlation.summary import Summary, merge_in_tree
+from efakit.correlation.summary import Summary
+from efakit.data.streaming.passes import merge_in_tree
 
 WORDS = ["Never", "Rarely", "Sometimes", "Often", "Always"]
 
@@ -22,6 +23,7 @@ WORDS = ["Never", "Rarely", "Sometimes", "Often", "Always"]
 def small_chunks(monkeypatch):
     monkeypatch.setattr(limits, "MOST_CELLS_IN_MEMORY", 5000)
     monkeypatch.setattr(limits, "CHUNK_CELLS", 2000)
+    monkeypatch.setattr(limits, "FIRST_ROWS", 600)
 
 
 def write(frame, path):
@@ -133,22 +135,23 @@ def test_title_and_decimal_commas(tmp_path):
     assert_same(ek.correlate(path), ek.correlate(frame))
 
 
-@pytest.mark.parametrize("line", ["Total" + ",1" * 8, "3001" + ",1" * 9])
-def test_last_line_that_is_no_row(tmp_path, line):
-    path = tmp_path / "a.csv"
-    path.write_text(survey(5).to_csv(index_label="id") + line)
+def test_last_line_that_is_no_row(tmp_path):
+    path, frame = tmp_path / "a.csv", survey(5)
+    path.write_text(frame.to_csv(index_label="id") + "3001" + ",1" * 9)
     with pytest.raises(ek.DataError, match=r"a\.csv: Row 3001 "):
         ek.correlate(path)
+    path.write_text(frame.to_csv(index_label="id") + "Total" + ",1" * 8)
+    streamed = ek.correlate(path)
+    assert_allclose(streamed.matrix, frame.corr(), rtol=0, atol=1e-10)
+    assert "footer" in [note.code for note in streamed.notes]
 
 
 def test_item_that_starts_late_is_not_lost(saved):
     frame = survey(5)
     frame.loc[:1499, "q8"] = np.nan
-    with pytest.raises(
-        ek.DataError, match=r"q8 was left out as empty .* row 1501\. Name the items"
-    ):
-        ek.correlate(saved(frame))
-    assert_same(ek.correlate(saved(frame), items="q*"), ek.correlate(frame))
+    streamed = ek.correlate(saved(frame))
+    assert streamed.items == tuple(frame)
+    assert_same(streamed, ek.correlate(frame))
 
 
 @pytest.mark.parametrize("most_cells", [5000, 10**6])
@@ -194,8 +197,9 @@ def test_analyses(saved, tmp_path, categories):
 def test_total_score_is_found_despite_gaps(saved):
     frame = survey(5, gaps=0.05)
     frame["sum"] = frame.sum(axis=1, skipna=False)
-    with pytest.raises(ek.DataError, match="sum"):
-        ek.efa(saved(frame), 2)
+    assert ek.read(saved(frame)).source.left_out == {"sum": "a total or mean of other columns"}
+    with pytest.raises(ek.DataError, match=r"exclude=\['sum'\]"):
+        ek.efa(saved(frame), 2, items="all")
 
 
 def test_what_needs_the_rows_is_refused(saved):

@@ -80,3 +80,9 @@ def test_many_items_get_the_null_of_drawn_matrices(n_obs, monkeypatch):
     np.testing.assert_allclose(quick.null_mean[:20], drawn.null_mean[:20], rtol=0.006)
     # A 95th percentile of 400 draws has a sampling error of its own, about 0.3%.
     np.testing.assert_allclose(quick.null_upper[:20], drawn.null_upper[:20], rtol=0.01)
+
+
+def test_a_note_says_when_width_changes_the_kind_of_correlation():
+    answers = np.random.default_rng(0).integers(0, 2, (100, 1001))
+    found = ek.correlate(answers)
+    assert (found.method, [note.code for note in found.notes]) == ("pearson", ["wide_pearson"])

@@ -14,6 +14,7 @@ MOST_DRAWS = 1_000_000
 MOST_CELLS_IN_MEMORY = 30_000_000  # a larger file is streamed
 CHUNK_CELLS = 500_000
 MOST_UNPACKED_BYTES = 2**31  # an archive is unpacked in memory
+FIRST_ROWS = 10_000  # enough to judge how columns correlate, and how their cells are spelled
 
 
 def check_dense(size: int, copies: int, step: str, remedy: str) -> None:

@@ -36,6 +36,11 @@ def listing(names: Iterable[object], most: int = 12) -> str:
     return f"{', '.join(words[:-1])} and {words[-1]}"
 
 
+def brief(name: str, most: int = 50) -> str:
+    """A long name without its middle, since the questions of a grid differ only at the end."""
+    return name if len(name) <= most else f"{name[: most // 2 - 1]}…{name[-(most // 2) :]}"
+
+
 def counted(count: float, noun: str) -> str:
     """ "1 item", "2 items"."""
     return f"{count:,.0f} {noun}{'' if count == 1 else 's'}"

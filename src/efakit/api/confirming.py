@@ -15,7 +15,7 @@ from efakit.confirmatory.syntax import parse
 from efakit.correlation.checks import smoothing_note
 from efakit.data.dataset import Dataset
 from efakit.data.matrices.matrix import Correlation
-from efakit.data.reading import read
+from efakit.data.reading import read, read_as
 from efakit.data.streaming.stream import IN_MEMORY, Stream
 from efakit.errors import DataError, ModelError, check_count, check_number
 from efakit.fit.tangent import constrained_tangent
@@ -129,20 +129,7 @@ def confirm(result: ExploratoryResult, data: Any, threshold: float) -> Confirmat
     specification = Specification(tuple(parse(model)), orthogonal=False)
     if not isinstance(data, Dataset | Correlation | Stream):
         # New data are read as the first were: the same codes, answer order and reverse keying.
-        options = {
-            name: value
-            for name, value in result.correlation.source.options.items()
-            if name not in ("items", "sheet")
-        }
-        data = read(
-            data,
-            items=specification.items,
-            **{
-                name: value
-                for name, value in options.items()
-                if name != "weights" or isinstance(value, str)
-            },
-        )
+        data = read_as(data, result.correlation.source.repeated(specification.items))
     sample = analysable(data, method, earlier.missing or "pairwise", specification.items, None)
     notes = []
     if weak:

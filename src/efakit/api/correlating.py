@@ -17,9 +17,10 @@ from efakit.correlation.estimating import (
 from efakit.correlation.kinds import CORRELATIONS, FROM_SUMMARY, MISSING_RULES
 from efakit.data.matrices.matrix import Correlation
 from efakit.data.reading import read
-from efakit.data.streaming.reducing import summarise
+from efakit.data.request import Request
 from efakit.data.streaming.stream import IN_MEMORY, Stream
-from efakit.errors import OptionError, check_choice
+from efakit.data.streaming.summarising import summarise
+from efakit.errors import DataError, OptionError, check_choice
 from efakit.linalg.dense import log_determinant
 from efakit.notes import Note
 from efakit.threads import serial_blas
@@ -103,7 +104,11 @@ def analysable(
 ) -> Correlation:
     """Correlations that a model can be fitted to."""
     correlation = sized(data, method, missing, items, n_obs)
-    _check_no_dependency(correlation.estimate, correlation.items)
+    try:
+        _check_no_dependency(correlation.estimate, correlation.items)
+    except DataError as error:
+        earlier = Request(**correlation.source.options)
+        raise DataError(error.problems, *map(earlier.adding, error.remedies)) from None
     return correlation
 
 
@@ -111,19 +116,18 @@ def _check_no_dependency(estimate: Estimate, items: Names) -> None:
     """Gaps and polychorics blur an exact dependency, so look at the complete rows themselves."""
     if estimate.wide:
         return
-    matrix, count = estimate.matrix, estimate.n_obs or np.inf
+    matrix, count, deviations = estimate.matrix, estimate.n_obs or np.inf, estimate.deviations
     basis = estimate.basis
     if basis is not None and (estimate.method != "pearson" or estimate.coverage < 1):
-        check_no_copies(basis.moments.correlations(), items, basis.moments.counts)
         # Few complete rows of coarse answers can be dependent by chance.
-        if basis.rows_complete < 2 * len(items) + 20 or (complete := basis.complete) is None:
-            return
-        matrix, count = complete.correlations(), basis.rows_complete
-        if np.isnan(matrix).any() or log_determinant(matrix) is not None:
-            return
+        if basis.rows_complete >= 2 * len(items) + 20 and (complete := basis.complete):
+            matrix = complete.correlations()
+            if not np.isnan(matrix).any() and log_determinant(matrix) is None:
+                check_independent(matrix, items, complete.deviations())
+        check_no_copies(basis.moments.correlations(), items, basis.moments.counts)
     elif estimate.log_determinant is not None:
         return
-    if count > len(items):
-        check_independent(matrix, items)
+    elif count > len(items):
+        check_independent(matrix, items, deviations)
     else:
         check_no_copies(matrix, items, np.array(count))

@@ -1,16 +1,19 @@
 """Factor scores for any rows, read and standardised as the original sample was."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from efakit.arrays import Bools, Floats, numbered, selected
+from efakit.data.cleaning.keying import net_reversals
 from efakit.data.dataset import Dataset
-from efakit.data.reading import read
-from efakit.data.streaming.reducing import summarise
+from efakit.data.reading import read_as
+from efakit.data.request import NO_OPTIONS, NO_WEIGHTS, Request
 from efakit.data.streaming.stream import Stream
+from efakit.data.streaming.summarising import summarise
 from efakit.errors import DataError, OptionError
 from efakit.notes import counted, listing
 from efakit.results.base import Result
@@ -22,11 +25,7 @@ from efakit.threads import serial_blas
 def scores(result: Result, data: Any, method: str) -> pd.DataFrame:
     method, answers = score_method(method), answers_for(result, data)
     tables = [table for _, table in scored_chunks(result, answers, method)]
-    if len(tables) == 1:
-        return tables[0]
-    # A file's chunks each count their rows from zero.
-    is_file = isinstance(answers, Stream) and not answers.is_lazy
-    return pd.concat(tables, ignore_index=is_file and isinstance(tables[0].index, pd.RangeIndex))
+    return tables[0] if len(tables) == 1 else pd.concat(tables)
 
 
 def scored_chunks(
@@ -49,31 +48,30 @@ def scorer_of(result: Result) -> Scorer:
     return Scorer(result.model, observed, components=result.noun == "component")
 
 
-def answers_for(result: Result, data: Any, **overrides: Any) -> Dataset | Stream:
+def answers_for(result: Result, data: Any, more: Request = NO_OPTIONS) -> Dataset | Stream:
     """The result's items in `data`, coded as they were in the original sample."""
-    original = result.correlation.source.options
-    options = {n: v for n, v in original.items() if n not in ("weights", "sheet", "items")}
-    reverse = options.pop("reverse", {})
-    if isinstance(data, Dataset):
+    request = result.correlation.source.repeated(result.items)
+    request = replace(request, weights=NO_WEIGHTS, frequencies=None)
+    if isinstance(data, Dataset | Stream):
         # These rows are decoded already, so only what differs from the original is left to do.
         done = data.source.options
-        options = {} if "missing_codes" in done else {"missing_codes": options.get("missing_codes")}
-        undo = done.get("reverse", {})
-        reverse = {i: ends for i, ends in (undo | reverse).items() if (i in undo) != (i in reverse)}
-    options["reverse"] = {i: ends for i, ends in reverse.items() if i in result.items} or None
-    if isinstance(data, Stream):  # it is coded afresh, so the original's keying replaces its own
-        options["reverse"] = options["reverse"] or {}
+        keying = net_reversals(done.get("reverse", {}), result.correlation.source.reversed)
+        request = Request(
+            items=request.items,
+            missing_codes=None if "missing_codes" in done else request.missing_codes,
+            reverse={item: ends for item, ends in keying.items() if item in result.items} or None,
+            repeated=True,
+        )
+    if more.where:
+        request = replace(request, where=None)
     try:
-        answers = read(_labelled(data, result.items), items=result.items, **options | overrides)
+        answers = read_as(_labelled(data, result.items), request.then(more))
     except OptionError as error:
         if not str(error).startswith("Unknown item"):
             raise
         raise DataError(f"Scores need a column for every item of the model. {error}") from None
     if not isinstance(answers, Dataset | Stream):
         raise DataError("Scores need rows of answers, and these data are a matrix.")
-    if answers.items != result.items:  # an absent name was taken for a range or a pattern
-        absent = listing(item for item in result.items if item not in answers.items)
-        raise DataError(f"Scores need a column for every item, and there is none for {absent}.")
     return answers
 
 

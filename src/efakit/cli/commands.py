@@ -51,7 +51,7 @@ def fit(
     output: Output = Output(),
 ) -> None:
     """Run an exploratory factor analysis."""
-    inputs: list[Location | None] = [file, model.target]
+    inputs: list[Location | None] = [file, model.target, data.labels]
     output.check(inputs, save)
     with connected(scheduler):
         rows = data.read(file)
@@ -95,7 +95,7 @@ def cfa(
     """Fit a constrained (confirmatory) factor model."""
     from efakit.confirmatory.syntax import parse
 
-    inputs: list[Location | None] = [file]
+    inputs: list[Location | None] = [file, data.labels]
     if "~" not in model.lstrip("~"):
         inputs.append(model)
         try:
@@ -120,7 +120,7 @@ def cfa(
 @app.command
 def screen(file: File, /, *, data: Input = Input(), output: Output = Output()) -> None:
     """Check the items and the respondents before an analysis."""
-    output.check([file])
+    output.check([file, data.labels])
     output.deliver(ek.screen(data.read(file), **data.arguments()), [file])
 
 
@@ -138,7 +138,7 @@ def retain(
     output: Output = Output(),
 ) -> None:
     """Suggest the number of factors, by parallel analysis and other rules."""
-    output.check([file])
+    output.check([file, data.labels])
     with connected(scheduler):
         result = ek.retain(
             data.read(file),

@@ -1,8 +1,8 @@
 """Options that the subcommands share, and how they become the library's arguments."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Parameter
 
@@ -12,6 +12,9 @@ from efakit.data.examples import EXAMPLES
 from efakit.extraction.methods import METHODS
 from efakit.presets import PRESETS, preset_named
 from efakit.rotation.table import ROTATIONS, with_options
+
+if TYPE_CHECKING:
+    from efakit.data.request import Request
 
 
 def choices(what: str, names: Iterable[str]) -> Parameter:
@@ -45,9 +48,21 @@ class Input:
     n_obs: Annotated[int | None, Parameter(help="The sample size of a matrix.")] = None
     items: Annotated[
         list[str] | None,
-        Parameter(help="The items: names, ranges (A1:O5) or patterns (Q1_*), with commas between."),
+        Parameter(
+            help="The items: names, column numbers, ranges (A1:O5) or patterns (Q1_*), with commas "
+            "between; or all."
+        ),
+    ] = None
+    exclude: Annotated[list[str] | None, Parameter(help="Columns to leave out, likewise.")] = None
+    where: Annotated[
+        list[str] | None, Parameter(help="Keep only these rows, such as wave=2. Can be repeated.")
+    ] = None
+    labels: Annotated[
+        str | None, Parameter(help="A file with an item's name and its wording in each row.")
     ] = None
     sheet: Annotated[str | None, Parameter(help="A workbook's sheet, by name or number.")] = None
+    encoding: Annotated[str | None, Parameter(help="The file's code page, such as cp1251.")] = None
+    decimal: Annotated[str | None, Parameter(help="The decimal mark: a dot or a comma.")] = None
     missing_codes: Annotated[
         list[str] | None,
         Parameter(help="Numbers or words that mark a missing answer.", allow_leading_hyphen=True),
@@ -59,27 +74,30 @@ class Input:
     answer_order: Annotated[
         list[str] | None,
         Parameter(
-            help="Answers in words, lowest first, with commas between. Repeat for each scale."
+            help="Answers in words, lowest first, with commas between. Repeat for each scale.",
+            allow_leading_hyphen=True,
         ),
     ] = None
     reverse: Annotated[list[str] | None, Parameter(help="Items to reverse.")] = None
-    weights: Annotated[str | None, Parameter(help="The column of case weights.")] = None
+    weights: Annotated[str | None, Parameter(help="The column of case weights, or none.")] = None
+    frequencies: Annotated[
+        str | None, Parameter(help="The column that counts the people in each row.")
+    ] = None
 
-    def read(self, file: str, items: Iterable[str] | None = None) -> Any:
+    def request(self) -> "Request":
+        from efakit.data.request import Request, split_answers
+
+        options = {n: value for n, value in vars(self).items() if n not in self.arguments()}
+        for name in ("missing_codes", "real_values"):
+            options[name] = options[name] and [c for e in options[name] for c in split_answers(e)]
+        options["answer_order"] = self.answer_order and list(map(split_answers, self.answer_order))
+        return Request.of(**options)
+
+    def read(self, file: str, items: list[str] | None = None) -> Any:
         """Read a file or an example. `items` apply unless --items was given."""
-        from efakit.data.reading import read
-        from efakit.data.request import split_answers
+        from efakit.data.reading import read_as
 
-        return read(
-            source_of(file),
-            items=self.items or items,
-            sheet=self.sheet,
-            missing_codes=self.missing_codes,
-            real_values=self.real_values,
-            answer_order=self.answer_order and [split_answers(each) for each in self.answer_order],
-            reverse=self.reverse,
-            weights=self.weights,
-        )
+        return read_as(source_of(file), replace(self, items=self.items or items).request())
 
     def arguments(self) -> dict[str, Any]:
         return given(correlation=self.correlation, missing=self.missing, n_obs=self.n_obs)

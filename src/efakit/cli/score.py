@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from efakit.data.dataset import Dataset, Source
     from efakit.results.base import Result
 
+_ABOUT_THE_FILE = ("where", "sheet", "encoding", "decimal", "missing_codes", "real_values")
+
 
 def score(
     file: File,
@@ -41,7 +43,7 @@ def score(
     from efakit.api.scoring import answers_for, scored_chunks
     from efakit.cli.writing import check_output, write_table
 
-    method, inputs = score_method(scores), [file, result, model.target]
+    method, inputs = score_method(scores), [file, result, model.target, data.labels]
     if output is not None:
         check_output(output, inputs)
     fitted: Result
@@ -50,18 +52,12 @@ def score(
         fitted = ek.efa(rows, n_factors, seed=seed, **data.arguments(), **model.arguments())
         answers = answers_for(fitted, rows)
     else:
-        reading = replace(data, sheet=None, missing_codes=None, real_values=None)
+        reading = replace(data, **dict.fromkeys(_ABOUT_THE_FILE))
         if fixed := given(n_factors=n_factors, **vars(reading), **vars(model)):
             options = listing(f"--{name.replace('_', '-')}" for name in fixed)
             raise ek.OptionError(f"The saved result settles {options}. Omit that, or --result.")
         fitted = ek.load(result)
-        saved = fitted.correlation.source.options
-        codes = {
-            name: [*saved.get(name, ()), *more]
-            for name in ("missing_codes", "real_values")
-            if (more := getattr(data, name))
-        }
-        answers = answers_for(fitted, source_of(file), sheet=data.sheet, **codes)
+        answers = answers_for(fitted, source_of(file), data.request())
     tally: Counter[str] = Counter()
     write_table(_tallied(scored_chunks(fitted, answers, method), tally), output, inputs)
     _tell(fitted, answers.source, tally, method)
@@ -83,15 +79,18 @@ def _tallied(
 def _identified(scores: "pd.DataFrame", answers: "Dataset") -> "pd.DataFrame":
     import pandas as pd
 
-    if answers.identifiers is None:
+    found = [answers.index.to_frame(index=False)] if all(answers.index.names) else []
+    found += [] if answers.identifiers is None else [answers.identifiers.reset_index(drop=True)]
+    if not found:
         return scores
+    identifiers = pd.concat(found, axis=1)
     taken, names = set(scores.columns), []
-    for name in answers.identifiers.columns:
+    for name in map(str, identifiers.columns):
         while name in taken:
             name += "_id"
         taken.add(name)
         names.append(name)
-    parts = (answers.identifiers.set_axis(names, axis=1), scores)
+    parts = (identifiers.set_axis(names, axis=1), scores)
     return pd.concat([part.reset_index(drop=True) for part in parts], axis=1)
 
 

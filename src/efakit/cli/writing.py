@@ -4,6 +4,7 @@ import re
 import sys
 from collections.abc import Callable, Iterable
 from functools import partial
+from io import TextIOWrapper
 from pathlib import Path
 from typing import Any, TextIO, TypeAlias
 
@@ -28,6 +29,8 @@ def check_output(path: str, inputs: Iterable[str | None]) -> Callable[[Chunks, P
 def write_table(chunks: Chunks, path: str | None, inputs: list[str | None]) -> None:
     """Write to `path`, in the format of its suffix, or as CSV to standard output."""
     if path is None:
+        if isinstance(sys.stdout, TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8")  # a legacy code page would mangle IDs
         _delimited(chunks, sys.stdout, ",")
         return
     writer = check_output(path, inputs)

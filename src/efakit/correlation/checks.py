@@ -3,7 +3,7 @@
 import numpy as np
 
 from efakit.arrays import Floats, Names, selected
-from efakit.errors import DataError
+from efakit.errors import DataError, Remedy
 from efakit.jit import kernel
 from efakit.linalg.dense import SINGULAR, smoothed
 from efakit.notes import Note, listing
@@ -58,32 +58,42 @@ def _first_fault(matrix: Floats) -> tuple[int, int]:
     return -1, -1
 
 
-def check_independent(matrix: Floats, items: Names) -> None:
+def check_independent(matrix: Floats, items: Names, deviations: Floats | None = None) -> None:
     """Refuse a matrix in which some items are an exact linear function of others."""
     values, vectors = np.linalg.eigh(matrix)
     null_space = vectors[:, np.abs(values) < SINGULAR]
-    if null_space.size:
-        raise dependency_error(selected(items, np.linalg.norm(null_space, axis=1) > 1e-4))
+    if not null_space.size:
+        return
+    if deviations is not None and np.abs(matrix @ deviations).max() < 1e-6 * deviations.sum():
+        raise DataError(
+            "Every row has the same sum, as rankings and shares of a fixed total do. Such ipsative "
+            "data force negative correlations, and a factor analysis of them is not valid. Use "
+            "ratings that were given independently."
+        )
+    involved = selected(items, np.linalg.norm(null_space, axis=1) > 1e-4)
+    # Copies and totals tend to come last, so eliminate from the end.
+    derived = []
+    for j in range(len(items) - 1, -1, -1):
+        if (size := np.linalg.norm(null_space[j])) > 1e-4:
+            direction = null_space[j] / size
+            null_space = null_space - np.outer(null_space @ direction, direction)
+            derived.append(items[j])
+    raise _dependency_error(involved, derived[::-1])
 
 
 def check_no_copies(matrix: Floats, items: Names, counts: Floats) -> None:
     """Refuse a perfect correlation, if it rests on too many rows to be chance."""
-    copies = np.argwhere(np.triu((np.abs(matrix) > 1 - SINGULAR) & (counts >= 30), 1))
-    if len(copies):
-        raise dependency_error([items[i] for i in copies[0]])
+    copies = np.triu((np.abs(matrix) > 1 - SINGULAR) & (counts >= 30), 1)
+    if copies.any():
+        involved = selected(items, np.logical_or.reduce(copies | copies.T))
+        raise _dependency_error(involved, selected(items, np.logical_or.reduce(copies)))
 
 
-def dependency_error(items: Names) -> DataError:
-    # Copies and totals tend to come last, so a long list must keep its end.
-    shown = (
-        listing(items)
-        if len(items) <= 12
-        else f"{listing(items[:-3], 8)}, with {listing(items[-3:])},"
-    )
+def _dependency_error(items: Names, derived: Names) -> DataError:
     return DataError(
-        f"The correlation matrix is singular: {shown} are linearly dependent, as when an item is "
-        f"copied or a total score stands among its items. Leave out the copy or the total "
-        f"(perhaps {items[-1]})."
+        f"The correlation matrix is singular: {listing(items)} are linearly dependent, as when an "
+        "item is copied or a total score stands among its items.",
+        Remedy("To leave out what the others determine", "exclude", list(derived)),
     )
 
 

@@ -18,6 +18,11 @@ from efakit.notes import Note, counted, listing
 
 _MIXED_CATEGORIES = 11
 _FEWEST_ROWS = 3
+_TOO_WIDE = Note(
+    "wide_pearson",
+    "Items with so few values usually get polychoric correlations. These got Pearson's, which are "
+    "smaller, since over 1,000 items on half as many rows are too many for polychorics.",
+)
 
 
 def estimate_correlations(
@@ -41,6 +46,9 @@ def estimate_correlations(
     if weights is not None:
         totals = WeightTotals.of(weights)
         rows = replace(rows, weights=weights * totals.scale, repeats=totals.whole)
+    notes: tuple[Note, ...] = ()
+    if method == "auto" and is_wide(*values.shape):
+        method, notes = "pearson", (_TOO_WIDE,) * could_be_ordinal(values)
     rows, method = _typed(rows, items, "pearson" if missing == "fiml" else method, ordered)
     if method == "pearson" and is_wide(*values.shape) and not np.isnan(values.sum()):
         wide, means, deviations = wide_moments(values, rows.weights)
@@ -53,13 +61,14 @@ def estimate_correlations(
             len(values),
             means,
             deviations,
-            (totals.note(),) if totals else (),
+            (*notes, totals.note()) if totals else notes,
             rows,
             sampling_weights=not rows.repeats,
             wide=wide,
         )
     check_room(int(rows.sizes.sum()) if method == "polychoric" else len(items), method, missing)
-    return _estimate(rows, items, method, missing, len(values), totals)
+    estimate = _estimate(rows, items, method, missing, len(values), totals)
+    return replace(estimate, notes=notes + estimate.notes) if notes else estimate
 
 
 def estimate_from_summary(summary: Summary, items: Names, missing: str) -> Estimate:
@@ -158,9 +167,6 @@ def _typed(rows: Rows, items: Names, method: str, ordered: frozenset[str]) -> tu
     latent = replace(rows, ordinal=np.ones(len(items), bool))
     sizes = latent.sizes
     if method == "auto":
-        # Polychorics of thousands of items on few rows are beyond both the data and the memory.
-        if is_wide(*rows.values.shape):
-            return rows, "pearson"
         return (latent, "polychoric") if sizes.max() <= AUTO_CATEGORIES else (rows, "pearson")
     if method == "mixed":
         ordinal = (sizes <= _MIXED_CATEGORIES) | (

@@ -1,6 +1,5 @@
 """All that Pearson and polychoric correlations need from rows, in a form that merges."""
 
-from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
@@ -13,7 +12,6 @@ from efakit.correlation.tables import MOST_VALUES, Tables, could_be_ordinal
 from efakit.correlation.weights import WeightTotals
 from efakit.limits import check_dense
 
-T = TypeVar("T")
 Part = TypeVar("Part", Moments, Tables, WeightTotals)
 
 
@@ -112,22 +110,6 @@ class Summary:
 
 def _merged(first: Part | None, second: Part | None) -> Part | None:
     return first.merged(second) if first and second else first or second
-
-
-def merge_in_tree(parts: Iterable[T], merge: Callable[[T, T], T]) -> T:
-    """Merge neighbours pairwise, holding only log₂ n parts at a time.
-
-    The tree depends on the number of parts alone, so threads and clusters round alike.
-    """
-    pending: list[T] = []
-    for count, part in enumerate(parts, 1):
-        while count % 2 == 0:
-            part, count = merge(pending.pop(), part), count // 2
-        pending.append(part)
-    total = pending.pop()
-    while pending:
-        total = merge(pending.pop(), total)
-    return total
 
 
 def check_room(side: int, method: str, missing: str) -> None:

@@ -1,7 +1,9 @@
 """What one cell of text holds: nothing, a number, a date or words."""
 
 import re
+from functools import lru_cache
 from math import nan
+from unicodedata import normalize
 
 BLANKS = frozenset(
     {"", ".", "-", "–", "—", "na", "n/a", "n.a.", "nan", "<na>", "null", "\\n", "#null!", "#n/a"}
@@ -9,10 +11,6 @@ BLANKS = frozenset(
 DATE = re.compile(
     r"\d{1,4}([-/.])\d{1,2}\1\d{2,4}\b|\d{1,2}:\d\d|\d{1,2}[- ][a-z]{3,9}\.?[- ,]+\d{2,4}\b"
     r"|(\w+, )?[a-z]{3,9}\.? \d{1,2}, \d{4}"
-)
-NON_ANSWER = re.compile(
-    r"\b(do ?n[o']?t know|dk|refus\w+|prefer not|rather not|not applicable|does ?n[o']?t apply"
-    r"|no (answer|response|opinion)|not (answered|asked)|missing|skipped|can'?t (say|choose)|n/a)\b"
 )
 UNSTORED = "#FORMULA!"  # stands for a formula whose value the workbook does not hold
 # Either a thousand and more, or three decimals.
@@ -30,7 +28,17 @@ _TYPOGRAPHY = str.maketrans({"−": "-", "–": "-", "’": "'", "\u200b": None,
 
 def tidy(cell: object) -> str:
     """The spelling under which cells are compared: no case, stray spaces or typography."""
-    return " ".join(str(cell).translate(_TYPOGRAPHY).split()).casefold()
+    text = str(cell)
+    if not text.isascii():
+        text = normalize("NFKC", text).translate(_TYPOGRAPHY)
+    return " ".join(text.split()).casefold()
+
+
+@lru_cache(maxsize=4096)
+def answer_of(cell: str) -> str:
+    """The same for an answer, which a final full stop does not change."""
+    text = tidy(cell)
+    return text if text in BLANKS else text.removesuffix(".").removesuffix("。").rstrip()
 
 
 def number(text: str, decimal: str = "") -> float | None:

@@ -7,6 +7,8 @@ from typing import Any
 import pandas as pd
 
 from efakit.arrays import Floats, Ints
+from efakit.data.request import Request
+from efakit.data.table import Table
 from efakit.notes import Note
 
 
@@ -38,6 +40,56 @@ class Source:
     notes: tuple[Note, ...] = ()
     half: Sequence[int] | None = None  # after `split`: its seed, and which half this is
 
+    @property
+    def reversed(self) -> dict[str, list[float]]:
+        return dict(self.options.get("reverse", {}))
+
+    def repeated(self, items: Sequence[str]) -> Request:
+        """The request that reads these items of new data as they were read here."""
+        kept = {n: value for n, value in self.options.items() if n not in ("sheet", "exclude")}
+        for name in ("weights", "frequencies"):
+            if not isinstance(kept.get(name), str):
+                kept.pop(name, None)
+        kept["reverse"] = {i: ends for i, ends in self.reversed.items() if i in items} or None
+        return replace(Request(**kept), items=list(items), repeated=True)
+
+
+@dataclass(frozen=True)
+class Block:
+    """Columns that belong in one analysis.
+
+    Attributes
+    ----------
+    items : tuple of str
+    scale : str
+        Their answers in a few words, such as "1 to 5".
+    families : tuple of tuple of str
+        The sets of numbered names among them, such as A1 to A5.
+    """
+
+    items: tuple[str, ...]
+    scale: str
+    families: tuple[tuple[str, ...], ...] = ()
+
+
+@dataclass(frozen=True)
+class Selection:
+    """How the items were found, when they were not named.
+
+    Attributes
+    ----------
+    blocks : tuple of Block
+        One for each questionnaire in the table.
+    left_out : mapping of str to str
+        Every other column, with the reason.
+    doubtful : tuple of str
+        Items that were kept although the evidence for them is weak.
+    """
+
+    blocks: tuple[Block, ...]
+    left_out: Mapping[str, str]
+    doubtful: tuple[str, ...] = ()
+
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Dataset:
@@ -50,6 +102,8 @@ class Dataset:
     weights: Floats | None = None  # case weights
     ordered: frozenset[str] = frozenset()  # items given as words or as ordered categories
     identifiers: pd.DataFrame | None = None  # the columns that name a respondent, as given
+    selection: Selection | None = None
+    table: Table | None = None  # every column, if some are not items
 
     def rows(self, chosen: Ints, half: Sequence[int] | None = None) -> "Dataset":
         source = replace(self.source, rows_read=len(chosen), half=half)
@@ -60,4 +114,5 @@ class Dataset:
             source=source,
             weights=None if self.weights is None else self.weights[chosen],
             identifiers=None if self.identifiers is None else self.identifiers.iloc[chosen],
+            table=None if self.table is None else self.table.rows(chosen),
         )

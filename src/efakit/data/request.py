@@ -1,30 +1,31 @@
-"""The options of `read`, checked and in one form, and the columns that they name."""
+"""The options of `read`, checked and in one form."""
 
-import re
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from fnmatch import fnmatchcase
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from efakit.data.cells import number, tidy
-from efakit.errors import OptionError, suggestion
-from efakit.notes import listing
+from efakit.data.cells import answer_of, number, tidy
+from efakit.errors import OptionError, Remedy, check_choice
 
-Scale = dict[str, float]  # tidy answer: code
-
-
-def option(name: str) -> str:
-    """An option as both kinds of user write it."""
-    return f"{name}= (--{name.replace('_', '-')})"
+Scale = dict[str, float]  # answer: code
+ALL, NO_WEIGHTS = "all", "none"
+_CUMULATIVE = ("exclude", "where", "missing_codes", "real_values")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Request:
-    """The options that were given, as plain values."""
+    """The options that were given, as plain values.
+
+    A `repeated` request reads new data as earlier data were read: its items are exact names, and
+    an option that is about a column which the new data lack does not apply.
+    """
 
     items: list[str] | None = None
+    exclude: list[str] | None = None
+    where: list[Any] | None = None
+    labels: dict[str, str] | str | None = None
     sheet: str | int | None = None
     encoding: str | None = None
     decimal: str | None = None
@@ -33,40 +34,80 @@ class Request:
     answer_order: Any = None
     reverse: list[str] | dict[str, Any] | None = None
     weights: str | list[float] | None = None
+    frequencies: str | list[float] | None = None
+    repeated: bool = False
 
     @classmethod
     def of(cls, **options: Any) -> "Request":
         given = {name: _plain(value) for name, value in options.items() if value is not None}
-        for name in ("items", "reverse"):
+        for name in ("items", "exclude", "reverse"):
             if name in given and not (name == "reverse" and isinstance(given[name], dict)):
                 given[name] = [str(entry) for entry in _listed(given[name])]
         for name in ("missing_codes", "real_values"):
             if isinstance(given.get(name), dict):
-                raise OptionError(f"{option(name)} takes a list of values, such as [-99, 999].")
+                raise OptionError(f"{name} takes a list of values, such as [-99, 999].")
             if name in given:
-                given[name] = [_code(part) for x in _listed(given[name]) for part in _parts(x)]
+                given[name] = list(dict.fromkeys(map(_code, _parts(given[name]))))
+        if "where" in given and not isinstance(given["where"], list):
+            given["where"] = [given["where"]]
+        if "labels" in given and not isinstance(given["labels"], dict):
+            given["labels"] = str(given["labels"])
+        if "decimal" in given:
+            check_choice("decimal mark", given["decimal"], (".", ","))
         if given.get("items") == []:
-            raise OptionError(f"{option('items')} is empty. Name the items, or leave it out.")
+            raise OptionError("The list of items is empty. Name the items, or leave it out.")
+        if "frequencies" in given and given.get("weights", NO_WEIGHTS) != NO_WEIGHTS:
+            raise OptionError("Give either weights or frequencies, not both.")
         return cls(**given)
 
     def record(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if value is not None}
+        return {
+            name: value
+            for name, value in vars(self).items()
+            if value is not None and name != "repeated"
+        }
+
+    def then(self, later: "Request") -> "Request":
+        """With further options. Codes and conditions add up, and the rest replace the earlier."""
+        changes = later.record()
+        for name in changes.keys() & _CUMULATIVE:
+            earlier = getattr(self, name) or []
+            changes[name] = earlier + [entry for entry in changes[name] if entry not in earlier]
+        if changes.keys() & {"weights", "frequencies"}:
+            changes = {"weights": None, "frequencies": None} | changes
+        return replace(self, **changes, repeated=self.repeated or later.repeated)
+
+    def adding(self, remedy: Remedy) -> Remedy:
+        """The remedy, with what this request already has for its option."""
+        if remedy.option not in _CUMULATIVE or remedy.value is None:
+            return remedy
+        combined = self.then(Request(**{remedy.option: remedy.value}))
+        return replace(remedy, value=getattr(combined, remedy.option))
 
     @property
-    def missing_words(self) -> set[str]:
-        return {tidy(code) for code in self.missing_codes or () if isinstance(code, str)}
+    def missing_words(self) -> frozenset[str]:
+        return frozenset(answer_of(c) for c in self.missing_codes or () if isinstance(c, str))
 
     def scales_for(self, item: str) -> list[Scale]:
         """The orders of answers that the user gave, and that may apply to this item."""
         order = self.answer_order
+        if self.has_scale_for(item):
+            return [_scale(order[item])]
         if isinstance(order, dict):
-            if order and all(isinstance(code, int | float) for code in order.values()):
-                return [_scale(order)]
-            return [_scale(order[item])] if item in order else []
+            are_codes = order and all(isinstance(code, int | float) for code in order.values())
+            return [_scale(order)] if are_codes else []
         if not order:
             return []
         several = isinstance(order, list) and all(isinstance(each, list) for each in order)
         return [_scale(each) for each in (order if several else [order])]
+
+    def has_scale_for(self, item: str) -> bool:
+        """Whether an order of answers was given for this very item."""
+        order = self.answer_order
+        return isinstance(order, dict) and isinstance(order.get(item), list | dict | str)
+
+
+NO_OPTIONS = Request()
 
 
 def numbers_in(codes: Iterable[Any] | None) -> list[float]:
@@ -75,17 +116,22 @@ def numbers_in(codes: Iterable[Any] | None) -> list[float]:
 
 def split_answers(text: str) -> list[str]:
     """Answers are separated by commas or, where they hold commas, by bars."""
-    return [part.strip() for part in text.split("|" if "|" in text else ",")]
+    return [part.strip() for part in text.split("|" if "|" in text else ",") if part.strip()]
+
+
+def plain_number(value: float) -> float:
+    """Without the ".0" of a whole number."""
+    return int(value) if float(value).is_integer() else value
 
 
 def _scale(order: Any) -> Scale:
     if isinstance(order, dict):
-        return {tidy(answer): float(code) for answer, code in order.items()}
-    answers = [tidy(answer) for answer in _parts(order)]
+        return {answer_of(str(answer)): float(code) for answer, code in order.items()}
+    answers = [answer_of(str(answer)) for answer in _parts(order)]
     if len(answers) < 2 or len(set(answers)) < len(answers):
         raise OptionError(
-            f"{option('answer_order')} must list two answers or more, each once and the lowest "
-            f"first, not {order!r}."
+            "answer_order must list two answers or more, each once and the lowest first, not "
+            f"{order!r}."
         )
     return {answer: float(code) for code, answer in enumerate(answers, 1)}
 
@@ -110,30 +156,4 @@ def _parts(value: Any) -> list[Any]:
 
 def _code(value: Any) -> Any:
     parsed = number(tidy(value))
-    return str(value) if parsed is None else int(parsed) if parsed.is_integer() else parsed
-
-
-def select(wanted: Iterable[str], names: Sequence[str], name: str = "items") -> list[int]:
-    """The positions that names, ranges and patterns pick, in the order given."""
-    positions = {column: j for j, column in enumerate(names)}
-
-    def resolve(entry: str) -> list[int]:
-        entry = entry if entry in positions else entry.strip()
-        if entry in positions:
-            return [positions[entry]]
-        if "," in entry:
-            return [j for part in entry.split(",") if part.strip() for j in resolve(part)]
-        for colon in re.finditer(":", entry):
-            first, last = entry[: colon.start()].strip(), entry[colon.end() :].strip()
-            if first in positions and last in positions:
-                step = 1 if positions[first] <= positions[last] else -1
-                return list(range(positions[first], positions[last] + step, step))
-        if matches := [j for j, column in enumerate(names) if fnmatchcase(column, entry)]:
-            return matches
-        unknown = next((end for end in entry.split(":") if end not in positions), entry)
-        raise OptionError(
-            f"Unknown {'item' if name == 'items' else 'column'} {unknown!r}."
-            f"{suggestion(unknown, names)} {option(name)} can name {listing(names, 30)}."
-        )
-
-    return list(dict.fromkeys(j for entry in wanted for j in resolve(entry)))
+    return str(value) if parsed is None else plain_number(parsed)

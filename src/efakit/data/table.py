@@ -1,12 +1,13 @@
 """Named columns as they came, before any is judged to be an item."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from efakit.arrays import Floats, numbered
+from efakit.arrays import Floats, Ints, numbered
 from efakit.errors import DataError
 from efakit.notes import Note
 
@@ -26,9 +27,37 @@ class Table:
     nominal: frozenset[str] = frozenset()  # the columns that an SPSS file calls so
     weighted_by: str | None = None  # the column of an SPSS file's WEIGHT BY
     is_headed: bool = True  # or else the names are ours: x1, x2, …
+    is_array: bool = False
+    is_counted: bool = False  # whether its index merely counts the rows
     notes: list[Note] = field(default_factory=list)
+    kept: Ints | None = None  # where its rows stood, if some were left out
 
-    def as_given(self, columns: list[int]) -> pd.DataFrame:
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    @property
+    def row_numbers(self) -> Ints:
+        return np.arange(len(self)) if self.kept is None else self.kept
+
+    def rows(self, chosen: Ints) -> "Table":
+        return replace(
+            self,
+            numbers=self.numbers[chosen],
+            index=self.index[chosen],
+            texts={j: column.iloc[chosen] for j, column in self.texts.items()},
+            frame=None if self.frame is None else self.frame.iloc[chosen],
+            batch=None if self.batch is None else self.batch.take(chosen),
+            kept=self.row_numbers[chosen],
+        )
+
+    def first(self, count: int) -> "Table":
+        return self if count >= len(self) else self.rows(np.arange(count))
+
+    def last(self, count: int) -> "Table":
+        return self.rows(np.arange(max(0, len(self) - count), len(self)))
+
+    def as_given(self, columns: Iterable[int]) -> pd.DataFrame:
+        columns = list(columns)
         if self.batch is not None:
             given: pd.DataFrame = self.batch.select(columns).to_pandas(ignore_metadata=True)
             return given.set_axis([self.names[j] for j in columns], axis=1)
@@ -36,29 +65,37 @@ class Table:
         return frame.iloc[:, columns].set_axis([self.names[j] for j in columns], axis=1).copy()
 
 
-def headed(names: list[str]) -> list[str]:
-    """With a name for each column that has none."""
-    return [name or f"column {j + 1}" for j, name in enumerate(names)] if "" in names else names
+def stacked(tables: Sequence[Table]) -> Table:
+    """The rows of tables with the same distinct columns, in any order, as one."""
+    first = tables[0]
+    if len(tables) == 1:
+        return first
+    frames = [table.as_given(range(len(table.names)))[first.names] for table in tables]
+    is_numbered = all(isinstance(f.index, pd.RangeIndex) and f.index.name is None for f in frames)
+    whole = from_frame(pd.concat([f for f in frames if len(f)] or frames, ignore_index=is_numbered))
+    notes = list(dict.fromkeys(note for table in tables for note in table.notes))
+    return replace(whole, labels=first.labels, is_headed=first.is_headed, notes=notes)
 
 
 def from_frame(frame: pd.DataFrame) -> Table:
     headings = frame.columns.tolist()
     names = [str(heading).strip() for heading in headings]
     dtypes = frame.dtypes.tolist()
-    other = {dtype for dtype in set(dtypes) if dtype.kind not in "biuf"}
+    kinds = set(dtypes)
+    other = {dtype for dtype in kinds if dtype.kind not in "biuf"}
     texts = {j: frame.iloc[:, j] for j, dtype in enumerate(dtypes) if other and dtype in other}
+    is_nullable = not all(isinstance(dtype, np.dtype) for dtype in kinds - other)
     if texts:
         numeric = [j for j in range(len(names)) if j not in texts]
         numbers = np.full(frame.shape, np.nan)
-        numbers[:, numeric] = _floats(frame.iloc[:, numeric])
+        numbers[:, numeric] = _floats(frame.iloc[:, numeric], is_nullable)
     else:
-        numbers = _floats(frame)
+        numbers = _floats(frame, is_nullable)
     return Table(names=names, numbers=numbers, index=frame.index, texts=texts, frame=frame)
 
 
-def _floats(frame: pd.DataFrame) -> Floats:
-    nullable = not all(isinstance(dtype, np.dtype) for dtype in set(frame.dtypes.tolist()))
-    values = frame.to_numpy(np.float64, na_value=np.nan) if nullable else frame.to_numpy()
+def _floats(frame: pd.DataFrame, is_nullable: bool) -> Floats:
+    values = frame.to_numpy(np.float64, na_value=np.nan) if is_nullable else frame.to_numpy()
     return np.array(values, dtype=np.float64, order="C")
 
 
@@ -81,11 +118,11 @@ def from_object(data: Any) -> Table:
         )
     names = list(numbered("x", array.shape[1]))
     if array.dtype.kind not in "biuf":
-        return from_frame(pd.DataFrame(array, columns=names))
+        return replace(from_frame(pd.DataFrame(array, columns=names)), is_array=True)
     numbers = np.array(array, dtype=np.float64, order="C")
     if isinstance(data, np.ma.MaskedArray):
         numbers[np.ma.getmaskarray(data)] = np.nan
-    return Table(names=names, numbers=numbers, index=pd.RangeIndex(len(numbers)))
+    return Table(names=names, numbers=numbers, index=pd.RangeIndex(len(numbers)), is_array=True)
 
 
 def _in_pandas(data: Any) -> Any:

@@ -5,8 +5,10 @@ from pathlib import Path
 
 from efakit.data.matrices.matrix import Correlation
 from efakit.notes import Note, counted, listing
-from efakit.report.model import Notes, Paragraph, Section
+from efakit.report.model import Cell, Notes, Paragraph, Section, Table
+from efakit.report.numbers import bounded
 
+_MOST_TYPED = 60  # nobody types a larger matrix
 _KINDS = {"mixed": "Pearson, polyserial and polychoric", "polychoric": "polychoric"}
 _RULES = {
     "pairwise": "pairwise deletion",
@@ -50,4 +52,16 @@ def data_section(correlation: Correlation) -> Section:
             )
             + "."
         )
-    return Section("Data", [Paragraph(text) for text in texts])
+    is_typed = source.rows_read is None and source.name and len(correlation.items) <= _MOST_TYPED
+    echo = [_matrix_as_read(correlation)] if is_typed else []
+    return Section("Data", [*map(Paragraph, texts), *echo])
+
+
+def _matrix_as_read(correlation: Correlation) -> Table:
+    """So that a slip in typing it can be seen."""
+    items, matrix = correlation.items, correlation.estimate.matrix
+    rows = [
+        [Cell(f"{i + 1}. {item}"), *(bounded(r if j < i else None, 3) for j, r in enumerate(row))]
+        for i, (item, row) in enumerate(zip(items, matrix[:, :-1], strict=True))
+    ]
+    return Table("Correlations as read", ["Item", *map(str, range(1, len(items)))], rows)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from io import StringIO
+from io import BytesIO, StringIO
 from pathlib import Path
 
 import pandas as pd
@@ -65,6 +65,22 @@ def load_target(name: str) -> pd.DataFrame:
         frame = pd.read_csv(StringIO(text.content), sep=text.delimiter, index_col=0, dtype=str)
         frame = frame.replace({",": ".", "−": "-"}, regex=True)
         return frame.rename(index=lambda item: str(item).strip()).astype(float)
+
+
+def load_labels(name: str, encoding: str | None) -> dict[str, str]:
+    """Items' wording, from a file with a name and a wording in each row."""
+    path = Path(name).expanduser()
+    with opening(path, "the labels "):
+        raw = path.read_bytes()
+        if _LOADERS.get(path.suffix.lower()) is load_workbook:
+            cells = pd.read_excel(BytesIO(raw), header=None, dtype=str, engine="calamine")
+            rows, between = cells.fillna("").iloc[:, :2].to_numpy().tolist(), ""
+        else:
+            text = decoded_text(raw, name, encoding)
+            rows, between = text.records(), f"{text.delimiter} ".replace("  ", " ")
+    # A wording that was typed without quotes may hold the delimiter.
+    pairs = ((row[0].strip(), between.join(filter(None, row[1:])).strip()) for row in rows)
+    return {item: wording for item, wording in pairs if wording}
 
 
 @contextmanager

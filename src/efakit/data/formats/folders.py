@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -10,8 +11,9 @@ import pandas as pd
 
 from efakit.data.faults import RowError
 from efakit.data.formats.files import PARQUET, load
+from efakit.data.naming import distinct_names
 from efakit.data.request import Request
-from efakit.data.table import Table, from_frame, headed
+from efakit.data.table import Table, from_frame, stacked
 from efakit.errors import DataError
 from efakit.notes import Note, counted, listing
 
@@ -80,10 +82,10 @@ def check_same_columns(first: Path, expected: list[str], path: Path, names: list
     faults = [
         f"{verb} {listing(those)}" for verb, those in (("lacks", lacking), ("adds", extra)) if those
     ]
-    if faults or len(set(names)) < len(names):
+    if faults:
         raise DataError(
             f"The columns of {path} differ from those of {first}: it "
-            f"{' and '.join(faults) or 'has repeated names in another order'}. Give every file the "
+            f"{' and '.join(faults)}. Give every file the "
             "same columns, or move this one out of the folder."
         )
 
@@ -93,7 +95,6 @@ def joined(
 ) -> tuple[Table, list[tuple[str, int]]]:
     """The files as one table, and the name and number of rows of each."""
     tables: list[Table] = []
-    frames: list[pd.DataFrame] = []
     for path in files:
         try:
             table = load(path, request)
@@ -101,15 +102,12 @@ def joined(
             raise error.within(str(path), 0) from None
         if not isinstance(table, Table):
             raise DataError(f"{path} holds a matrix, not rows. Give that file by itself.")
-        table.names = headed(table.names)
+        table.names = distinct_names(table.names)
+        if constants := partition_values(folder, path):
+            more = from_frame(with_constants(table.as_given(range(len(table.names))), constants))
+            table = replace(more, labels=table.labels, is_headed=table.is_headed, notes=table.notes)
         tables.append(table)
-        frame = table.as_given(list(range(len(table.names))))
-        frame = with_constants(frame, partition_values(folder, path))
-        names, expected = list(frame.columns), list((frames[0] if frames else frame).columns)
-        check_same_columns(files[0], expected, path, names)
-        frames.append(frame if names == expected else frame[expected])
-    is_numbered = all(isinstance(f.index, pd.RangeIndex) and f.index.name is None for f in frames)
-    whole = from_frame(pd.concat([f for f in frames if len(f)] or frames, ignore_index=is_numbered))
-    whole.labels, whole.is_headed = tables[0].labels, tables[0].is_headed
-    whole.notes = [files_note(files), *dict.fromkeys(n for table in tables for n in table.notes)]
-    return whole, [(str(path), len(frame)) for path, frame in zip(files, frames, strict=True)]
+        check_same_columns(files[0], tables[0].names, path, table.names)
+    whole = stacked(tables)
+    whole.notes.insert(0, files_note(files))
+    return whole, [(str(path), len(table)) for path, table in zip(files, tables, strict=True)]

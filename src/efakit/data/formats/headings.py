@@ -3,7 +3,7 @@
 from itertools import pairwise
 
 from efakit.data.cells import is_words, tidy
-from efakit.data.cleaning.scales import KNOWN_ANSWERS
+from efakit.data.cleaning.scales import is_known_answer
 from efakit.data.table import Grid
 
 _FEWEST_ITEMS = 4
@@ -64,5 +64,6 @@ def _are_item_names(parts: Grid, below: Grid) -> bool:
     if not all(all(map(is_words, part)) and len(set(part)) == len(part) for part in parts):
         return False
     names = {tidy(cell) for part in parts for cell in part}
-    answers = names & ({tidy(cell) for row in below for cell in row} | KNOWN_ANSWERS)
+    given = {tidy(cell) for row in below for cell in row}
+    answers = {name for name in names if name in given or is_known_answer(name)}
     return len(answers) <= len(names) / 4

@@ -10,7 +10,7 @@ import pandas as pd
 from efakit.arrays import numbered
 from efakit.data.cells import is_units, is_words, number, tidy
 from efakit.data.cleaning.roles import name_key, platform_of
-from efakit.data.cleaning.scales import KNOWN_ANSWERS
+from efakit.data.cleaning.scales import is_known_answer
 from efakit.data.faults import RowError
 from efakit.data.formats.headings import merged_names
 from efakit.data.request import Request
@@ -19,6 +19,7 @@ from efakit.errors import DataError
 from efakit.notes import Note, counted
 
 _SAMPLE = 50
+_MONKEY_KINDS = ("response", "open-ended response")
 _MONKEY_IDS = ("respondentid", "collectorid")
 
 
@@ -95,7 +96,7 @@ def _title_rows(grid: Grid, spaced: bool) -> int:
 def _is_header(grid: Grid) -> bool:
     cells = [tidy(cell) for cell in grid[0] if cell.strip()]
     if sum(map(is_words, cells)) >= len(cells) / 2:
-        return not (len(set(cells)) < len(cells) and set(cells) <= KNOWN_ANSWERS)
+        return not (len(set(cells)) < len(cells) and all(map(is_known_answer, cells)))
     # Items may be headed by their numbers, which rise and run past the answers.
     numbers = [value for cell in cells if (value := number(cell)) is not None]
     rising = all(a < b for a, b in pairwise(numbers)) and all(n.is_integer() for n in numbers)
@@ -111,6 +112,8 @@ def _with_wording(names: list[str], body: Grid) -> tuple[list[str], dict[str, st
     """Take the further header rows of a survey platform's export off the body."""
     platform = platform_of(names)
     parts_at = _second_header(names, body) if platform == "SurveyMonkey" else None
+    if parts_at is None and body and _are_kinds_of_question(body[0]):
+        parts_at = 0  # its columns of IDs were deleted
     body = body[parts_at:]
     second = [" ".join(cell.split()) for cell in body[0]] if body else []
     second += [""] * (len(names) - len(second))
@@ -120,7 +123,7 @@ def _with_wording(names: list[str], body: Grid) -> tuple[list[str], dict[str, st
         for name in names:
             stems.append(name or question)
             question = "" if name_key(name) in _MONKEY_IDS else stems[-1]
-        parts = ["" if tidy(p) in ("response", "open-ended response") else p for p in second]
+        parts = ["" if tidy(p) in _MONKEY_KINDS else p for p in second]
         repeats = Counter(parts)
         wording = [" - ".join(filter(None, pair)) for pair in zip(stems, parts, strict=False)]
         names = [p if p and repeats[p] == 1 else w for p, w in zip(parts, wording, strict=False)]
@@ -135,6 +138,10 @@ def _with_wording(names: list[str], body: Grid) -> tuple[list[str], dict[str, st
     if body and any(re.match(r"""\{['"]ImportId""", cell) for cell in body[0]):
         body = body[1:]
     return names, {name: label for name, label in labels.items() if label}, body
+
+
+def _are_kinds_of_question(row: list[str]) -> bool:
+    return "Response" in row and 2 * sum(tidy(cell) in _MONKEY_KINDS for cell in row) > filled(row)
 
 
 def _second_header(names: list[str], body: Grid) -> int | None:
@@ -160,8 +167,8 @@ def _is_wording(row: list[str], below: Grid) -> bool:
     needed = len(row) * (0.8 if digits else 0.5)
     if not below or len(words) <= needed:
         return False
-    answers = {tidy(cell) for each in below[:_SAMPLE] for cell in each} | KNOWN_ANSWERS
-    return len(set(map(tidy, words)) - answers) > needed
+    answers = {tidy(cell) for each in below[:_SAMPLE] for cell in each}
+    return sum(not is_known_answer(w) for w in set(map(tidy, words)) - answers) > needed
 
 
 def _remarks(body: Grid, width: int) -> int:
@@ -170,7 +177,7 @@ def _remarks(body: Grid, width: int) -> int:
     for row in reversed(body[1:]):
         if len(row) == width or not is_words(row[0]) or any(map(str.isdigit, row[0])):
             break
-        if tidy(row[0]) in KNOWN_ANSWERS:
+        if is_known_answer(tidy(row[0])):
             break
         count += 1
     is_named = count > 0 and body[-count - 1][0].isalpha() and is_words(body[-count - 1][0])

@@ -9,8 +9,9 @@ from efakit.data.formats.archives import check_unpacked
 from efakit.data.formats.formulas import unstored_cells
 from efakit.data.formats.grids import from_grid, noted
 from efakit.data.matrices.matrix import Correlation
+from efakit.data.naming import distinct_names
 from efakit.data.request import Request
-from efakit.data.table import Grid, Table, headed
+from efakit.data.table import Grid, Table
 from efakit.errors import DataError, OptionError, Remedy, suggestion
 from efakit.notes import Note, listing
 
@@ -104,7 +105,7 @@ def _cell_text(cell: object) -> str:
 
 
 def _formula_notes(table: Table) -> list[Note]:
-    names = headed(table.names)
+    names = distinct_names(table.names)
     columns = tuple(names[j] for j, cells in table.texts.items() if (cells == UNSTORED).any())
     message = (
         f"The workbook stores no values for the formulas in {listing(columns)}. Open it in a "

@@ -10,8 +10,9 @@ import pandas as pd
 from efakit.data.formats.files import opening
 from efakit.data.formats.folders import with_constants
 from efakit.data.formats.parquet import UNNAMED_INDEX, indexed
+from efakit.data.naming import distinct_names
 from efakit.data.streaming.pieces import Piece, chunk_rows
-from efakit.data.table import Table, from_frame, headed
+from efakit.data.table import Table, from_frame
 
 _CHUNKS_PER_PIECE = 8
 
@@ -31,7 +32,7 @@ def parquet_pieces(
     index = [name for name in schema.names if name in levels or UNNAMED_INDEX.fullmatch(name)]
     counter = _named_range(levels, metadata.num_rows)
     stored = [name for name in schema.names if name not in index]
-    names = headed([name.strip() for name in stored])
+    names = distinct_names([name.strip() for name in stored])
     fields = dict(zip(names, stored, strict=True))
     added = {name: value for name, value in (constants or {}).items() if name not in names}
     enough = _CHUNKS_PER_PIECE * chunk_rows(len(names))

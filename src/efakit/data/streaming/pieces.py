@@ -2,12 +2,14 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Protocol
 
 import pandas as pd
 
 from efakit import limits
 from efakit.data.table import Table, from_frame
+from efakit.errors import DataError
 from efakit.threads import spans
 
 FEWEST_CHUNK_ROWS = 100
@@ -40,3 +42,49 @@ class FramePiece:
 
     def rows_before(self) -> int:
         return 0
+
+
+@dataclass(frozen=True)
+class _Wrapped:
+    piece: Piece
+
+    @property
+    def place(self) -> str:
+        return self.piece.place
+
+    def rows_before(self) -> int:
+        return self.piece.rows_before()
+
+
+@dataclass(frozen=True)
+class Shortened(_Wrapped):
+    """Only the first `rows` of a piece."""
+
+    rows: int
+
+    def tables(self, wanted: Collection[str] | None) -> Iterator[Table]:
+        left = self.rows
+        for table in self.piece.tables(wanted):
+            yield table.first(max(left, 0))
+            left -= len(table)
+
+
+@dataclass(frozen=True)
+class Unchanged(_Wrapped):
+    """A piece of a file, which must be as it was when the stream was opened."""
+
+    path: Path
+    stamp: tuple[int, int] | None
+
+    def tables(self, wanted: Collection[str] | None) -> Iterator[Table]:
+        self._check()
+        yield from self.piece.tables(wanted)
+        self._check()
+
+    def _check(self) -> None:
+        if stamp_of(self.path) != self.stamp:
+            raise DataError(f"The file {self.place} has changed since it was read. Read it again.")
+
+
+def stamp_of(path: Path) -> tuple[int, int] | None:
+    return (path.stat().st_size, path.stat().st_mtime_ns) if path.exists() else None

@@ -1,65 +1,81 @@
 """Rows of answers that are too many to hold, and are read a chunk at a time."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
-from os.path import isfile
-from pathlib import Path
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import partial, reduce
 from typing import Any
 
-from efakit import limits
+from efakit.data.cleaning.census import Census, Plan, first_rows
 from efakit.data.cleaning.coding import Coding
-from efakit.data.dataset import Dataset, Source
-from efakit.data.faults import RowError
-from efakit.data.formats.files import PARQUET, opening
-from efakit.data.formats.folders import check_same_columns
-from efakit.data.request import Request, option, select
-from efakit.data.streaming.parquet_pieces import parquet_pieces, parquet_shape
-from efakit.data.streaming.pieces import FramePiece, Piece
-from efakit.data.streaming.text_pieces import text_pieces, text_shape
-from efakit.data.table import Table
-from efakit.errors import DataError, OptionError
-from efakit.notes import Note
+from efakit.data.cleaning.footers import footer_note, footer_rows
+from efakit.data.cleaning.in_memory import continued
+from efakit.data.cleaning.items import Inspection, no_rows
+from efakit.data.cleaning.respondents import RowFilter
+from efakit.data.cleaning.roles import platform_of
+from efakit.data.cleaning.weights import Weighting
+from efakit.data.dataset import Dataset, Selection, Source
+from efakit.data.faults import Cell, Place, Refusal
+from efakit.data.request import Request
+from efakit.data.streaming.counting import (
+    Count,
+    Reducer,
+    Start,
+    count_of,
+    kept_chunks,
+    places_in,
+    start_of,
+)
+from efakit.data.streaming.passes import Pieces, merged
+from efakit.data.streaming.pieces import Piece
+from efakit.data.table import Table, stacked
+from efakit.errors import EfakitError, OptionError
 
 IN_MEMORY = "Load the rows, or a sample of them, into a pandas table and give that."
-_SUFFIXES = {".csv", ".tsv", ".txt", ".dat", *PARQUET}
+_MOST_ITEMS_AHEAD = 1000
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Stream:
-    """A large file, a folder or a Dask DataFrame, of which only the first chunk has been read.
+    """A large file, a folder or a Dask DataFrame, whose rows were checked and not kept."""
 
-    A Dask DataFrame's `pieces` are delayed, and so `is_lazy`.
-    """
-
-    pieces: Sequence[Any]
-    is_lazy: bool
-    name: str | None
-    notes: tuple[Note, ...]
-    request: Request
+    pieces: Pieces
+    rows: RowFilter
+    census: Census
     coding: Coding
+    reductions: Mapping[Reducer, Any] = field(default_factory=dict)
 
     @classmethod
     def of(
         cls,
-        pieces: Sequence[Any],
+        pieces: Pieces,
         request: Request,
-        name: str | None = None,
-        notes: tuple[Note, ...] = (),
-        is_lazy: bool = False,
+        ahead: Reducer | None = None,
+        earlier: "Stream | None" = None,
+        has_ended: bool = False,
     ) -> "Stream":
-        for piece in pieces:
-            coding = _lazily_settled(piece, request) if is_lazy else _settled(piece, request)
-            if coding is not None:
-                return cls(
-                    pieces=pieces,
-                    is_lazy=is_lazy,
-                    name=name,
-                    notes=notes,
-                    request=request,
-                    coding=coding,
-                )
-        raise DataError("The data have no rows of answers. Give a row per respondent.")
+        """Take the census. The reducer `ahead` shares that pass, which usually saves another."""
+        first, plan, rows = _planned(pieces, request)
+        parsed = plan.parse(first)
+        trusted: Collection[str] = set(earlier.items) if earlier else ()
+        glance = Inspection(first, parsed, plan, Census.of(first, plan, parsed), request, trusted)
+        guess = _guess(glance) if ahead else None
+        count = Count(earlier._census_for(plan, rows) if earlier else None)
+        if count.census is None:
+            count = pieces.reduced(partial(count_of, plan, rows, guess, ahead), Count.merged)
+        assert count.census is not None
+        if not (earlier or has_ended) and (shorter := _without_footer(pieces, first, plan, count)):
+            return cls.of(shorter, request, ahead, has_ended=True)
+        try:
+            coding = replace(glance, census=count.census).coding()
+        except Refusal as refusal:
+            raise refusal.error(request, partial(_places, pieces, plan, rows)) from None
+        notes = (*pieces.notes, *coding.source.notes)
+        coding = replace(coding, source=replace(coding.source, name=pieces.name, notes=notes))
+        reductions = {ahead: count.ahead} if ahead and guess and guess.equals(coding) else {}
+        return cls(
+            pieces=pieces, rows=rows, census=count.census, coding=coding, reductions=reductions
+        )
 
     @property
     def items(self) -> tuple[str, ...]:
@@ -67,126 +83,107 @@ class Stream:
 
     @property
     def source(self) -> Source:
-        source = self.coding.source
-        return replace(source, name=self.name, notes=(*self.notes, *source.notes))
+        return self.coding.source
+
+    @property
+    def selection(self) -> Selection | None:
+        return self.coding.selection
 
     def revised(self, request: Request) -> "Stream":
-        """With further options. Codes add to the earlier ones, and the rest replace them."""
-        earlier, later = self.request.record(), request.record()
-        if earlier.get("reverse") and isinstance(request.reverse, list):
-            raise OptionError(
-                f"For data that are read in chunks, give {option('reverse')} once, with every item."
-            )
-        for name in ("missing_codes", "real_values"):
-            if name in earlier and name in later:
-                later[name] = list(dict.fromkeys([*earlier[name], *later[name]]))
-        if request.items is not None:
-            later["items"] = [self.items[j] for j in select(request.items, self.items)]
-        if "reverse" in earlier:  # the ends of the scales were judged from all the items
-            earlier["reverse"] = self.source.options.get("reverse")
-        stream = self.of(
-            self.pieces, Request(**earlier | later), self.name, self.notes, self.is_lazy
+        """With further options, which act on the items as they were read."""
+        earlier = replace(Request(**self.source.options), reverse=None, items=list(self.items))
+        stream = self.of(self.pieces, earlier.then(request), earlier=self)
+        source = continued(self.source, stream.source, request)
+        coding = replace(
+            stream.coding,
+            source=source,
+            reversed=source.reversed,
+            identifiers=self.coding.identifiers,
         )
-        left_out = {**stream.source.left_out, **self.source.left_out}
-        source = replace(stream.coding.source, left_out=left_out)
-        return replace(
-            stream,
-            coding=replace(stream.coding, source=source, identifiers=self.coding.identifiers),
-        )
+        return replace(stream, coding=coding)
 
     def chunks(self) -> Iterator[Dataset]:
         """Every chunk in order, with its identifiers."""
-        for piece in self.pieces:
-            yield from coded_chunks(piece.compute() if self.is_lazy else piece, self.coding)
+        done = 0
+        for piece in self.pieces.local():
+            for table, trials, unmet in _chunks(self.coding, self.rows, piece):
+                if table.is_counted and not self.pieces.is_lazy:  # each chunk starts at 0
+                    table.index = table.index + done
+                done += len(table) + trials + unmet
+                if len(table):
+                    yield self.coding.apply(table, self.coding.plan.parse(table))
+
+    def reduced(self, reducer: Reducer) -> Any:
+        """What the reducer gives on each chunk, merged."""
+        if reducer in self.reductions:
+            return self.reductions[reducer]
+        task = partial(_reduced, replace(self.coding, identifiers=()), self.rows, reducer)
+        return self.pieces.reduced(task, merged)
+
+    def _census_for(self, plan: Plan, rows: RowFilter) -> Census | None:
+        own = self.coding.plan
+        places = {name: j for j, name in enumerate(own.columns)}
+        if rows != self.rows or not (places.keys() >= set(plan.columns) and plan.parses_as(own)):
+            return None
+        return self.census.of_columns([places[name] for name in plan.columns], plan.columns)
 
     def __repr__(self) -> str:
-        return f"{len(self.items):,} items of {self.name or 'a Dask DataFrame'}, read in chunks"
+        origin = self.pieces.name or "a Dask DataFrame"
+        return f"{len(self.items):,} items of {origin}, read in chunks"
 
 
-def is_tall(files: list[Path]) -> bool:
-    """Whether to stream. A large matrix, or far more items than rows, is needed whole."""
-    if not all(path.suffix.lower() in _SUFFIXES and isfile(path) for path in files):
-        return False
-    # A cell of text takes a byte at least, so a small file need not be opened.
-    if not any(map(_is_parquet, files)) and (
-        sum(path.stat().st_size for path in files) <= limits.MOST_CELLS_IN_MEMORY
-    ):
-        return False
-    rows, widths = zip(*map(_shape, files), strict=True)
-    return bool(
-        sum(rows) * max(widths) > limits.MOST_CELLS_IN_MEMORY and sum(rows) > 2 * max(widths)
-    )
+def _planned(pieces: Pieces, request: Request) -> tuple[Table, Plan, RowFilter]:
+    for option in ("weights", "frequencies"):
+        if not isinstance(getattr(request, option), str | None):
+            raise OptionError(f"For data that are read in chunks, {option} must name a column.")
+    starts: list[Start] = []
+    tables: list[Table] = []
+    for start in filter(None, pieces.in_turn(partial(start_of, request))):
+        starts.append(start)
+        tables += [table for table in start.tables if len(table)]
+        if sum(map(len, tables)) >= first_rows(len(start.given_names)):
+            break
+    if not tables:
+        raise no_rows(request, sum(s.trials for s in starts), sum(s.unmet for s in starts))
+    names = starts[0].given_names
+    first = stacked(tables).first(first_rows(len(names)))
+    plan = Plan.of(first, names, request, platform_of(names), Weighting.of(first, request))
+    return first, plan, starts[0].rows
 
 
-def _is_parquet(path: Path) -> bool:
-    return path.suffix.lower() in PARQUET
+def _guess(glance: Inspection) -> Coding | None:
+    """The coding that the first rows alone would get."""
+    with suppress(Refusal, EfakitError):
+        coding = replace(glance.coding(), identifiers=())
+        return coding if len(coding.items) <= _MOST_ITEMS_AHEAD else None
+    return None
 
 
-def _shape(path: Path) -> tuple[float, float]:
-    with opening(path):
-        return parquet_shape(path) if _is_parquet(path) else text_shape(path)
+def _without_footer(pieces: Pieces, first: Table, plan: Plan, count: Count) -> Pieces | None:
+    assert count.census is not None
+    last = stacked([table for _, table in count.last])
+    plan.parse(last)
+    if not (footer := footer_rows(first, last, count.census.rows, plan.columns)):
+        return None
+    places = [(piece, int(row)) for piece, table in count.last for row in table.row_numbers]
+    return replace(pieces.up_to(*places[-footer]), notes=(*pieces.notes, footer_note(footer)))
 
 
-def stream_files(files: list[Path], request: Request, name: str, notes: tuple[Note, ...]) -> Stream:
-    pieces: list[Piece] = []
-    expected: list[str] = []
-    for path in files:
-        try:
-            with opening(path):
-                names, more = (
-                    parquet_pieces(path) if _is_parquet(path) else text_pieces(path, request)
-                )
-        except RowError as error:
-            raise error.within(str(path), 0) from None
-        expected = expected or names
-        check_same_columns(files[0], expected, path, names)
-        pieces += more
-    return Stream.of(pieces, request, name, notes)
+def _places(pieces: Pieces, plan: Plan, rows: RowFilter, cells: set[Cell]) -> dict[Cell, Place]:
+    places: dict[Cell, Place] = {}
+    for found in pieces.in_turn(partial(places_in, plan, rows, cells)) if cells else ():
+        if len(places := found | places) == len(cells):
+            break
+    return places
 
 
-def is_dask_frame(data: Any) -> bool:
-    kind = type(data)
-    return kind.__module__.startswith(("dask.", "dask_expr")) and kind.__name__ == "DataFrame"
+def _chunks(coding: Coding, rows: RowFilter, piece: Piece) -> Iterator[tuple[Table, int, int]]:
+    return kept_chunks(piece, rows, [*coding.plan.columns, *coding.identifiers])
 
 
-def stream_partitions(frame: Any, request: Request) -> Stream:
-    from dask.delayed import delayed
+def _reduced(coding: Coding, rows: RowFilter, reducer: Reducer, piece: Piece) -> Any:
+    def of_chunk(chunk: tuple[Table, int, int]) -> Any:
+        table = chunk[0]
+        return reducer(coding.apply(table, coding.plan.parse(table))) if len(table) else None
 
-    pieces = [
-        delayed(FramePiece)(partition, f"partition {number}")
-        for number, partition in enumerate(frame.to_delayed())
-    ]
-    return Stream.of(pieces, request, is_lazy=True)
-
-
-def coded_chunks(piece: Piece, coding: Coding) -> Iterator[Dataset]:
-    done = 0
-
-    def identified(table: Table) -> Dataset:
-        chunk, places = coding.apply(table), [table.names.index(n) for n in coding.identifiers]
-        return replace(chunk, identifiers=table.as_given(places)) if places else chunk
-
-    try:
-        for table in piece.tables(coding.columns):
-            if len(table.numbers):
-                yield identified(table)
-                done += len(table.numbers)
-            del table  # the next chunk can then take its memory, which is still in the cache
-    except RowError as error:
-        raise error.within(piece.place, piece.rows_before() + done) from None
-
-
-def _settled(piece: Piece, request: Request) -> Coding | None:
-    """None if the piece has no rows."""
-    try:
-        table = next(piece.tables(None), None)
-        return Coding.settled_by(table, request) if table and len(table.numbers) else None
-    except RowError as error:
-        raise error.within(piece.place, piece.rows_before()) from None
-
-
-def _lazily_settled(piece: Any, request: Request) -> Coding | None:
-    from dask.delayed import delayed
-
-    coding: Coding | None = delayed(partial(_settled, request=request))(piece).compute()
-    return coding
+    return reduce(merged, map(of_chunk, _chunks(coding, rows, piece)), None)

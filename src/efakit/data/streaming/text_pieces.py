@@ -15,9 +15,10 @@ from efakit.data.formats.folders import with_constants
 from efakit.data.formats.grids import check_filled
 from efakit.data.formats.quotes import FEW_COLUMNS, cells_of, mended, usual_width
 from efakit.data.formats.text import Text, check_encoding, decoded, decoded_text
+from efakit.data.naming import distinct_names
 from efakit.data.request import Request
 from efakit.data.streaming.pieces import Piece
-from efakit.data.table import Table, headed
+from efakit.data.table import Table
 from efakit.notes import Note
 
 _BYTES_PER_CELL = 4
@@ -100,7 +101,7 @@ def text_pieces(
     records = first_records(file.text(*spans[0])) if spans else []
     check_filled(records, str(path))
     plan = Plan.of(records, request, text.is_spaced)
-    names = headed(plan.header.names)
+    names = distinct_names(plan.header.names)
     added = {name: value for name, value in (constants or {}).items() if name not in names}
     return [*names, *added], [_Lines(file, plan, added, *span) for span in spans]
 
