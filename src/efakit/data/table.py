@@ -39,22 +39,25 @@ class Table:
     def row_numbers(self) -> Ints:
         return np.arange(len(self)) if self.kept is None else self.kept
 
-    def rows(self, chosen: Ints) -> "Table":
+    def rows(self, chosen: Ints | slice) -> "Table":
+        batch = self.batch
+        if batch is not None:
+            batch = batch[chosen] if isinstance(chosen, slice) else batch.take(chosen)
         return replace(
             self,
-            numbers=self.numbers[chosen],
+            numbers=np.array(self.numbers[chosen], order="C"),
             index=self.index[chosen],
             texts={j: column.iloc[chosen] for j, column in self.texts.items()},
             frame=None if self.frame is None else self.frame.iloc[chosen],
-            batch=None if self.batch is None else self.batch.take(chosen),
+            batch=batch,
             kept=self.row_numbers[chosen],
         )
 
     def first(self, count: int) -> "Table":
-        return self if count >= len(self) else self.rows(np.arange(count))
+        return self if count >= len(self) else self.rows(slice(count))
 
     def last(self, count: int) -> "Table":
-        return self.rows(np.arange(max(0, len(self) - count), len(self)))
+        return self.rows(slice(max(0, len(self) - count), None))
 
     def as_given(self, columns: Iterable[int]) -> pd.DataFrame:
         columns = list(columns)
