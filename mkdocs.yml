@@ -1,6 +1,5 @@
 site_name: efakit
 theme:
-  name: material
   font: false
 markdown_extensions: [tables, pymdownx.superfences]
 plugins:
@@ -29,6 +28,7 @@ nav:
       - reports.md
       - plots.md
       - large-data.md
+      - saved-results.md
   - Coming from other programs: [switching.md, differences.md]
   - Methods: [methods.md, worked-examples.md]
   - performance.md

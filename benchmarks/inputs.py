@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-BFI = Path(__file__).parent.parent / "tests" / "data" / "bfi.csv"
+BFI = Path(__file__).parent.parent / "tests" / "fixtures" / "bfi.csv"
 
 
 class Unavailable(Exception):

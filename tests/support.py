@@ -12,7 +12,7 @@ from scipy.optimize import linear_sum_assignment
 import efakit as ek
 
 HERE = Path(__file__).parent
-DATA = HERE / "data"
+DATA = HERE / "fixtures"
 FACTORS = {"bfi": 5, "holzinger": 3}
 LAVAAN_NAMES = {
     "chisq": "chi_square",
@@ -40,6 +40,8 @@ def published(name):
 
 
 def close(actual, expected, tolerance):
+    assert actual is not None
+    assert expected is not None
     np.testing.assert_allclose(np.asarray(actual, float), expected, rtol=0, atol=tolerance)
 
 

@@ -2,21 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 
-from efakit.errors import check_choice
+from efakit.core.errors import check_choice
 from efakit.rotation.base import Rotation
 from efakit.rotation.table import as_rotation, with_options
-
-T = TypeVar("T")
 
 
 class Unset(str):
     """A default that reads as its value, yet can be told from the same value given by a caller."""
-
-
-def unless_unset(value: T, conventional: T) -> T:
-    return conventional if isinstance(value, Unset) else value
 
 
 @dataclass(frozen=True)

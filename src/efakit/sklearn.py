@@ -8,16 +8,16 @@ import numpy as np
 import pandas as pd
 
 import efakit as ek
-from efakit.arrays import Floats, contiguous, numbered, selected
+from efakit.api.results import ExploratoryResult
+from efakit.core.arrays import Floats, contiguous, numbered, selected
+from efakit.core.errors import check_count
+from efakit.core.linalg.dense import smoothed
+from efakit.core.notes import counted, listing
 from efakit.data.dataset import Dataset, Source
-from efakit.errors import check_count
-from efakit.fit.model import most_factors
-from efakit.linalg.dense import smoothed
-from efakit.notes import counted, listing
+from efakit.model.factors import most_factors
+from efakit.model.scores import log_densities, score_method
 from efakit.presets import preset_named
-from efakit.results.exploratory import ExploratoryResult
 from efakit.rotation.base import Rotation
-from efakit.scores import log_densities, score_method
 
 try:
     from sklearn.base import BaseEstimator, TransformerMixin

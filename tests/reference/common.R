@@ -1,8 +1,8 @@
 # Shared by the scripts that write the stored reference values. Run them from the project's root.
 suppressMessages({library(psych); library(GPArotation); library(lavaan); library(jsonlite)})
 
-bfi_gaps <- read.csv("tests/data/bfi.csv")
-sets <- list(bfi = na.omit(bfi_gaps), holzinger = read.csv("src/efakit/data/examples/holzinger.csv"))
+bfi_gaps <- read.csv("tests/fixtures/bfi.csv")
+sets <- list(bfi = na.omit(bfi_gaps), holzinger = read.csv("src/efakit/api/examples/holzinger.csv"))
 factors <- c(bfi = 5, holzinger = 3)
 
 plain <- function(x) matrix(as.numeric(x), nrow(x))
@@ -23,5 +23,6 @@ lowest <- function(A, method, oblique, normalize = FALSE, args = NULL, starts = 
 store <- function(values, name) {
   values$versions <- lapply(c(psych = "psych", GPArotation = "GPArotation", lavaan = "lavaan"),
                             function(p) as.character(packageVersion(p)))
-  write_json(values, file.path("tests/reference", paste0(name, ".json")), digits = I(10), auto_unbox = TRUE)
+  write_json(values, file.path("tests/reference", paste0(name, ".json")), digits = I(10), auto_unbox = TRUE,
+             pretty = TRUE)
 }

@@ -1,1 +1,1 @@
-"""The public functions: they check their arguments and label what they return."""
+"""The public functions and result classes. They only call down."""

@@ -7,8 +7,8 @@ import os
 import sys
 from collections.abc import Sequence
 
-from efakit.errors import EfakitError, Remedy
-from efakit.jit import on_compile
+from efakit.core.errors import EfakitError, Remedy
+from efakit.core.jit import on_compile
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

@@ -6,12 +6,11 @@ from typing import Annotated
 from cyclopts import App, Parameter
 
 import efakit as ek
-from efakit.cli.options import File, Input, Model, Scheduler, Seed, choices
-from efakit.cli.output import Output, finish
+from efakit.cli.options import Cfa, Data, Efa, File, Retain, RotationFlags, Scheduler, Screen, read
+from efakit.cli.output import Output
 from efakit.cli.score import score
-from efakit.cluster import connected
-from efakit.extraction.methods import METHODS
-from efakit.output import Location
+from efakit.core.cluster import connected
+from efakit.core.output import Location
 
 app = App(
     name="efakit",
@@ -20,7 +19,7 @@ app = App(
     default_parameter=Parameter(negative=()),
 )
 
-Replicates = Annotated[
+BootstrapFlag = Annotated[
     int | None,
     Parameter(help="Bootstrap replicates, for intervals. A report has 1,000 unless told."),
 ]
@@ -32,42 +31,33 @@ def fit(
     file: File,
     /,
     *,
-    n_factors: Annotated[
-        int | None,
-        Parameter(alias="-k", help="The number of factors. By default, parallel analysis chooses."),
-    ] = None,
     names: Annotated[
         str | None, Parameter(help="Names for the factors, with commas between.")
     ] = None,
     split: Annotated[
         bool, Parameter(help="Explore on a random half of the rows, and confirm on the other.")
     ] = False,
-    bootstrap: Replicates = None,
+    bootstrap: BootstrapFlag = None,
     save: Save = None,
-    seed: Seed = 0,
     scheduler: Scheduler = None,
-    data: Input = Input(),
-    model: Model = Model(),
+    analysis: Efa = Efa(),
+    data: Data = Data(),
+    rotation: RotationFlags = RotationFlags(),
     output: Output = Output(),
 ) -> None:
     """Run an exploratory factor analysis."""
-    inputs: list[Location | None] = [file, model.target, data.labels]
+    inputs: list[Location | None] = [file, rotation.target, data.given().get("labels")]
     output.check(inputs, save)
     with connected(scheduler):
-        rows = data.read(file)
+        rows, seed = read(file, data), analysis.given().get("seed", 0)
         rows, held_out = ek.split(rows, seed) if split else (rows, None)
-        result = ek.efa(rows, n_factors, seed=seed, **data.arguments(), **model.arguments())
+        result = ek.efa(rows, **rotation.arguments(analysis))
         if names:
             result = result.rename([name.strip() for name in names.split(",")])
-        finish(
-            result,
-            output,
-            inputs,
-            bootstrap,
-            save,
-            seed,
-            confirmation=result.confirm(held_out) if split else None,
-        )
+        confirmation = result.confirm(held_out) if split else None
+        if save:
+            result.save(save)
+        output.finish(result, inputs, bootstrap, seed, confirmation=confirmation)
 
 
 @app.command
@@ -81,21 +71,21 @@ def cfa(
         ),
     ],
     *,
-    orthogonal: Annotated[bool, Parameter(help="Fix the factor correlations at zero.")] = False,
     compare: Annotated[
         bool, Parameter(help="Also test orthogonal against oblique factors.")
     ] = False,
-    bootstrap: Replicates = None,
+    bootstrap: BootstrapFlag = None,
     save: Save = None,
-    seed: Seed = 0,
+    seed: Annotated[int, Parameter(help="Seeds the bootstrap.")] = 0,
     scheduler: Scheduler = None,
-    data: Input = Input(),
+    analysis: Cfa = Cfa(),
+    data: Data = Data(),
     output: Output = Output(),
 ) -> None:
     """Fit a constrained (confirmatory) factor model."""
-    from efakit.confirmatory.syntax import parse
+    from efakit.model.syntax import parse
 
-    inputs: list[Location | None] = [file, data.labels]
+    inputs: list[Location | None] = [file, data.given().get("labels")]
     if "~" not in model.lstrip("~"):
         inputs.append(model)
         try:
@@ -108,20 +98,25 @@ def cfa(
     output.check(inputs, save)
     items = dict.fromkeys(term.right for term in parse(model) if term.operator == "=~")
     with connected(scheduler):
-        result = ek.cfa(data.read(file, list(items)), model, orthogonal, **data.arguments())
+        rows = read(file, data, items=list(items))
+        result = ek.cfa(rows, model, **analysis.given())
         comparison = (
-            ek.compare(result, ek.cfa(result.correlation, model, not orthogonal))
+            ek.compare(result, ek.cfa(result.correlation, model, not result.recipe.orthogonal))
             if compare
             else None
         )
-        finish(result, output, inputs, bootstrap, save, seed, comparison=comparison)
+        if save:
+            result.save(save)
+        output.finish(result, inputs, bootstrap, seed, comparison=comparison)
 
 
 @app.command
-def screen(file: File, /, *, data: Input = Input(), output: Output = Output()) -> None:
+def screen(
+    file: File, /, *, analysis: Screen = Screen(), data: Data = Data(), output: Output = Output()
+) -> None:
     """Check the items and the respondents before an analysis."""
-    output.check([file, data.labels])
-    output.deliver(ek.screen(data.read(file), **data.arguments()), [file])
+    output.check([file, data.given().get("labels")])
+    output.deliver(ek.screen(read(file, data), **analysis.given()), [file])
 
 
 @app.command
@@ -129,25 +124,15 @@ def retain(
     file: File,
     /,
     *,
-    method: Annotated[str, choices("Extraction", METHODS)] = "minres",
-    max_factors: Annotated[int | None, Parameter(help="The most factors to fit.")] = None,
-    draws: Annotated[int, Parameter(help="Null matrices in parallel analysis.")] = 1000,
-    seed: Seed = 0,
     scheduler: Scheduler = None,
-    data: Input = Input(),
+    analysis: Retain = Retain(),
+    data: Data = Data(),
     output: Output = Output(),
 ) -> None:
     """Suggest the number of factors, by parallel analysis and other rules."""
-    output.check([file, data.labels])
+    output.check([file, data.given().get("labels")])
     with connected(scheduler):
-        result = ek.retain(
-            data.read(file),
-            method=method,
-            max_factors=max_factors,
-            draws=draws,
-            seed=seed,
-            **data.arguments(),
-        )
+        result = ek.retain(read(file, data), **analysis.given())
     output.deliver(result, [file])
 
 

@@ -1,20 +1,18 @@
 """Options that the subcommands share, and how they become the library's arguments."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
 
 from cyclopts import Parameter
 
 import efakit as ek
-from efakit.correlation.kinds import CORRELATIONS, MISSING_RULES
-from efakit.data.examples import EXAMPLES
-from efakit.extraction.methods import METHODS
-from efakit.presets import PRESETS, preset_named
-from efakit.rotation.table import ROTATIONS, with_options
-
-if TYPE_CHECKING:
-    from efakit.data.request import Request
+from efakit.api.examples import EXAMPLES
+from efakit.core.option import options_of
+from efakit.data.options import ReadOptions, split_answers
+from efakit.options import Options
+from efakit.presets import preset_named
+from efakit.rotation.table import with_options
 
 
 def choices(what: str, names: Iterable[str]) -> Parameter:
@@ -37,78 +35,56 @@ File = Annotated[
 Scheduler = Annotated[
     str | None, Parameter(help="A Dask scheduler's address, for the draws and for large files.")
 ]
-Seed = Annotated[int, Parameter(help="Seeds everything random.")]
 
 
-@Parameter(name="*", group="Data")
+class Flags:
+    """A subclass has a flag for each of some options. One that is not given is None."""
+
+    def __init_subclass__(cls, group: str, holder: Any, analysis: str | None = None) -> None:
+        for name, about in options_of(holder, analysis).items():
+            text = f"{about.help}: {', '.join(about.choices)}." if about.choices else about.help
+            flag = Parameter(
+                help=text, alias=about.alias, allow_leading_hyphen=about.may_be_negative
+            )
+            cls.__annotations__[name] = Annotated[about.kind | None, flag]
+            setattr(cls, name, None)
+        Parameter(name="*", group=group)(dataclass(frozen=True, kw_only=True)(cls))
+
+    def given(self) -> dict[str, Any]:
+        return given(**vars(self))
+
+
+class Data(Flags, group="Data", holder=ReadOptions): ...
+
+
+class Efa(Flags, group="Analysis", holder=Options, analysis="efa"): ...
+
+
+class Cfa(Flags, group="Analysis", holder=Options, analysis="cfa"): ...
+
+
+class Retain(Flags, group="Analysis", holder=Options, analysis="retain"): ...
+
+
+class Screen(Flags, group="Analysis", holder=Options, analysis="screen"): ...
+
+
+def read_options(data: Data) -> ReadOptions:
+    options = data.given()
+    for name in options.keys() & ("missing_codes", "real_values"):
+        options[name] = [code for entry in options[name] for code in split_answers(entry)]
+    if "answer_order" in options:
+        options["answer_order"] = list(map(split_answers, options["answer_order"]))
+    return ReadOptions.of(**options)
+
+
+def read(file: str, data: Data, **defaults: Any) -> Any:
+    return ek.read(source_of(file), **defaults | read_options(data).record())
+
+
+@Parameter(name="*", group="Rotation")
 @dataclass(frozen=True, kw_only=True)
-class Input:
-    correlation: Annotated[str | None, choices("Correlations", CORRELATIONS)] = None
-    missing: Annotated[str | None, choices("Missing answers", MISSING_RULES)] = None
-    n_obs: Annotated[int | None, Parameter(help="The sample size of a matrix.")] = None
-    items: Annotated[
-        list[str] | None,
-        Parameter(
-            help="The items: names, column numbers, ranges (A1:O5) or patterns (Q1_*), with commas "
-            "between; or all."
-        ),
-    ] = None
-    exclude: Annotated[list[str] | None, Parameter(help="Columns to leave out, likewise.")] = None
-    where: Annotated[
-        list[str] | None, Parameter(help="Keep only these rows, such as wave=2. Can be repeated.")
-    ] = None
-    labels: Annotated[
-        str | None, Parameter(help="A file with an item's name and its wording in each row.")
-    ] = None
-    sheet: Annotated[str | None, Parameter(help="A workbook's sheet, by name or number.")] = None
-    encoding: Annotated[str | None, Parameter(help="The file's code page, such as cp1251.")] = None
-    decimal: Annotated[str | None, Parameter(help="The decimal mark: a dot or a comma.")] = None
-    missing_codes: Annotated[
-        list[str] | None,
-        Parameter(help="Numbers or words that mark a missing answer.", allow_leading_hyphen=True),
-    ] = None
-    real_values: Annotated[
-        list[str] | None,
-        Parameter(help="Values that only look like missing codes.", allow_leading_hyphen=True),
-    ] = None
-    answer_order: Annotated[
-        list[str] | None,
-        Parameter(
-            help="Answers in words, lowest first, with commas between. Repeat for each scale.",
-            allow_leading_hyphen=True,
-        ),
-    ] = None
-    reverse: Annotated[list[str] | None, Parameter(help="Items to reverse.")] = None
-    weights: Annotated[str | None, Parameter(help="The column of case weights, or none.")] = None
-    frequencies: Annotated[
-        str | None, Parameter(help="The column that counts the people in each row.")
-    ] = None
-
-    def request(self) -> "Request":
-        from efakit.data.request import Request, split_answers
-
-        options = {n: value for n, value in vars(self).items() if n not in self.arguments()}
-        for name in ("missing_codes", "real_values"):
-            options[name] = options[name] and [c for e in options[name] for c in split_answers(e)]
-        options["answer_order"] = self.answer_order and list(map(split_answers, self.answer_order))
-        return Request.of(**options)
-
-    def read(self, file: str, items: list[str] | None = None) -> Any:
-        """Read a file or an example. `items` apply unless --items was given."""
-        from efakit.data.reading import read_as
-
-        return read_as(source_of(file), replace(self, items=self.items or items).request())
-
-    def arguments(self) -> dict[str, Any]:
-        return given(correlation=self.correlation, missing=self.missing, n_obs=self.n_obs)
-
-
-@Parameter(name="*", group="Model")
-@dataclass(frozen=True, kw_only=True)
-class Model:
-    method: Annotated[str | None, choices("Extraction", METHODS)] = None
-    rotation: Annotated[str | None, choices("Rotation", ROTATIONS)] = None
-    preset: Annotated[str | None, choices("Follow another program's conventions", PRESETS)] = None
+class RotationFlags:
     geometry: Annotated[
         Literal["oblique", "orthogonal"] | None, Parameter(help="For a rotation that has both.")
     ] = None
@@ -123,17 +99,13 @@ class Model:
     kappa: Annotated[float | None, Parameter(help="Crawford-Ferguson's kappa.")] = None
     target: Annotated[
         str | None,
-        Parameter(
-            help=(
-                "A CSV file to rotate towards: a header, then item names and loadings. Empty "
-                "cells are free."
-            )
-        ),
+        Parameter(help="A CSV file of items' loadings to rotate towards. Empty cells are free."),
     ] = None
-    starts: Annotated[int | None, Parameter(help="Random starts for the rotation.")] = None
 
-    def arguments(self) -> dict[str, Any]:
-        conventions = preset_named(self.preset)
+    def arguments(self, analysis: Efa) -> dict[str, Any]:
+        """Those of `efa`, with these flags folded into its rotation."""
+        chosen = analysis.given()
+        conventions = preset_named(chosen.get("preset"))
         weights: dict[str | None, Any] = {"none": False, "kaiser": True}
         options = given(
             oblique=self.geometry and self.geometry == "oblique",
@@ -145,9 +117,8 @@ class Model:
             kappa=self.kappa,
             matrix=self.target and _read_target(self.target),
         )
-        name = self.rotation or ("target" if self.target else conventions.rotation)
-        rotation = with_options(conventions.resolve(name), options)
-        return given(method=self.method, rotation=rotation, preset=self.preset, starts=self.starts)
+        name = chosen.get("rotation") or ("target" if self.target else conventions.rotation)
+        return chosen | {"rotation": with_options(conventions.resolve(name), options)}
 
 
 def _read_target(path: str) -> Any:

@@ -8,8 +8,10 @@ from typing import Annotated, Any
 
 from cyclopts import Parameter
 
-from efakit.output import Location, check_destination
-from efakit.report import FORMATS, as_text, check_report, write_report
+from efakit.core.output import Location, check_destination
+from efakit.report.writing import FORMATS, as_text, check_report, write_report
+
+Inputs = list[Location | None]
 
 
 @Parameter(name="*", group="Output")
@@ -20,48 +22,31 @@ class Output:
     ] = None
     json: Annotated[bool, Parameter(help="Print one JSON object.")] = False
 
-    def check(self, inputs: list[Location | None], save: str | None = None) -> None:
+    def check(self, inputs: Inputs, save: str | None = None) -> None:
         """Refuse a bad destination before any slow work."""
         for path in self.report or ():
             check_report(path, inputs)
         if save:
             check_destination(save, inputs)
 
-    def deliver(self, subject: Any, inputs: list[Location | None]) -> None:
+    def finish(
+        self, result: Any, inputs: Inputs, draws: int | None, seed: int, **more: Any
+    ) -> None:
+        """Deliver a fitted model. A report gets intervals and a parallel analysis unasked."""
+        from efakit.analyses.full import FullAnalysis
+
+        if self.report:
+            analysis = FullAnalysis.full(result, draws, seed)
+        else:
+            intervals = result.bootstrap(draws, seed=seed) if draws else None
+            analysis = FullAnalysis(result, intervals, result.parallel)
+        self.deliver(replace(analysis, **more), inputs)
+
+    def deliver(self, subject: Any, inputs: Inputs) -> None:
         for path in self.report or ():
             write_report(subject, path, inputs)
-        print(
-            dumps(subject.to_dict())
-            if self.json
-            else as_text(subject, shutil.get_terminal_size().columns)
-        )
+        width = shutil.get_terminal_size().columns
+        print(dumps(subject.to_dict()) if self.json else as_text(subject, width))
         if self.report and not self.json:
-            print(
-                f"\nWrote {', '.join(self.report)}.",
-                file=sys.stderr if sys.stderr.isatty() else sys.stdout,
-            )
-
-
-def finish(
-    result: Any,
-    output: Output,
-    inputs: list[Location | None],
-    bootstrap: int | None,
-    save: str | None,
-    seed: int,
-    **more: Any,
-) -> None:
-    """Deliver a fitted model. A report gets intervals and a parallel analysis unasked."""
-
-    from efakit.report.analysis import Analysis
-
-    if output.report:
-        analysis = Analysis.full(result, bootstrap, seed)
-    else:
-        analysis = replace(
-            Analysis.of(result),
-            bootstrap=result.bootstrap(bootstrap, seed=seed) if bootstrap else None,
-        )
-    if save:
-        result.save(save)
-    output.deliver(replace(analysis, **more), inputs)
+            stream = sys.stderr if sys.stderr.isatty() else sys.stdout
+            print(f"\nWrote {', '.join(self.report)}.", file=stream)

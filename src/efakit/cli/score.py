@@ -3,21 +3,30 @@
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
 import efakit as ek
-from efakit.cli.options import File, Input, Model, Seed, choices, given, source_of
-from efakit.notes import counted, listing
-from efakit.scores import METHODS, score_method
+from efakit.cli.options import (
+    Data,
+    Efa,
+    File,
+    RotationFlags,
+    choices,
+    given,
+    read,
+    read_options,
+    source_of,
+)
+from efakit.core.notes import counted, listing
+from efakit.model.scores import METHODS, score_method
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from efakit.analyses.solution import SolutionRecord
     from efakit.data.dataset import Dataset, Source
-    from efakit.results.base import Result
 
 _ABOUT_THE_FILE = ("where", "sheet", "encoding", "decimal", "missing_codes", "real_values")
 
@@ -26,38 +35,38 @@ def score(
     file: File,
     /,
     *,
-    n_factors: Annotated[
-        int | None, Parameter(alias="-k", help="Fit this many factors to the file, then score it.")
-    ] = None,
     result: Annotated[str | None, Parameter(help="Score by a saved result instead.")] = None,
     scores: Annotated[str, choices("Scoring method", METHODS)] = "regression",
     output: Annotated[
         str | None,
         Parameter(alias="-o", help="A .csv, .tsv, .parquet or .xlsx file. By default, print CSV."),
     ] = None,
-    seed: Seed = 0,
-    data: Input = Input(),
-    model: Model = Model(),
+    analysis: Efa = Efa(),
+    data: Data = Data(),
+    rotation: RotationFlags = RotationFlags(),
 ) -> None:
     """Write each respondent's factor scores beside the file's ID columns."""
-    from efakit.api.scoring import answers_for, scored_chunks
+    from efakit.analyses.scoring import answers_for, scored_chunks
     from efakit.cli.writing import check_output, write_table
 
-    method, inputs = score_method(scores), [file, result, model.target, data.labels]
+    method, inputs = (
+        score_method(scores),
+        [file, result, rotation.target, data.given().get("labels")],
+    )
     if output is not None:
         check_output(output, inputs)
-    fitted: Result
+    fitted: SolutionRecord
     if result is None:
-        rows = data.read(file)
-        fitted = ek.efa(rows, n_factors, seed=seed, **data.arguments(), **model.arguments())
+        rows = read(file, data)
+        fitted = ek.efa(rows, **rotation.arguments(analysis))
         answers = answers_for(fitted, rows)
     else:
-        reading = replace(data, **dict.fromkeys(_ABOUT_THE_FILE))
-        if fixed := given(n_factors=n_factors, **vars(reading), **vars(model)):
+        reading = {n: value for n, value in data.given().items() if n not in _ABOUT_THE_FILE}
+        if fixed := given(**vars(analysis), **reading, **vars(rotation)):
             options = listing(f"--{name.replace('_', '-')}" for name in fixed)
             raise ek.OptionError(f"The saved result settles {options}. Omit that, or --result.")
         fitted = ek.load(result)
-        answers = answers_for(fitted, source_of(file), data.request())
+        answers = answers_for(fitted, source_of(file), read_options(data))
     tally: Counter[str] = Counter()
     write_table(_tallied(scored_chunks(fitted, answers, method), tally), output, inputs)
     _tell(fitted, answers.source, tally, method)
@@ -94,12 +103,12 @@ def _identified(scores: "pd.DataFrame", answers: "Dataset") -> "pd.DataFrame":
     return pd.concat([part.reset_index(drop=True) for part in parts], axis=1)
 
 
-def _tell(result: "Result", source: "Source", tally: Counter[str], method: str) -> None:
+def _tell(result: "SolutionRecord", source: "Source", tally: Counter[str], method: str) -> None:
     """Say what was read and scored, apart from the table itself."""
-    from efakit.report.context import data_section
+    from efakit.report.context import data_blocks
     from efakit.report.model import Paragraph, printable
 
-    origin = data_section(result.correlation).blocks
+    origin = data_blocks(result.correlation)
     lines = [
         f"Model: {result.label}.",
         *(block.text for block in origin if isinstance(block, Paragraph)),

@@ -10,8 +10,8 @@ from typing import Any, TextIO, TypeAlias
 
 import pandas as pd
 
-from efakit.errors import OptionError, check_choice
-from efakit.output import check_destination, replacing
+from efakit.core.errors import OptionError, check_choice
+from efakit.core.output import check_destination, replacing
 
 Chunks: TypeAlias = Iterable[pd.DataFrame]
 

@@ -6,10 +6,10 @@ from typing import Any
 
 import pandas as pd
 
-from efakit.arrays import Floats, Ints
-from efakit.data.request import Request
-from efakit.data.table import Table
-from efakit.notes import Note
+from efakit.core.arrays import Floats, Ints
+from efakit.core.notes import Note
+from efakit.data.options import ReadOptions
+from efakit.data.table import RawTable
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,18 +44,18 @@ class Source:
     def reversed(self) -> dict[str, list[float]]:
         return dict(self.options.get("reverse", {}))
 
-    def repeated(self, items: Sequence[str]) -> Request:
+    def repeated(self, items: Sequence[str]) -> ReadOptions:
         """The request that reads these items of new data as they were read here."""
         kept = {n: value for n, value in self.options.items() if n not in ("sheet", "exclude")}
         for name in ("weights", "frequencies"):
             if not isinstance(kept.get(name), str):
                 kept.pop(name, None)
         kept["reverse"] = {i: ends for i, ends in self.reversed.items() if i in items} or None
-        return replace(Request(**kept), items=list(items), repeated=True)
+        return replace(ReadOptions(**kept), items=list(items), repeated=True)
 
 
 @dataclass(frozen=True)
-class Block:
+class ItemBlock:
     """Columns that belong in one analysis.
 
     Attributes
@@ -78,7 +78,7 @@ class Selection:
 
     Attributes
     ----------
-    blocks : tuple of Block
+    blocks : tuple of ItemBlock
         One for each questionnaire in the table.
     left_out : mapping of str to str
         Every other column, with the reason.
@@ -86,14 +86,27 @@ class Selection:
         Items that were kept although the evidence for them is weak.
     """
 
-    blocks: tuple[Block, ...]
+    blocks: tuple[ItemBlock, ...]
     left_out: Mapping[str, str]
     doubtful: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Dataset:
-    """Numeric answers, with NaN for a missing one."""
+    """Rows of answers, as `read` gives them. Any analysis takes this in place of a file.
+
+    Attributes
+    ----------
+    values : ndarray of shape (rows, items)
+        The coded answers, with NaN for a missing one.
+    items : tuple of str
+    index : Index
+        The rows' labels in the table, or their numbers in the file from 0.
+    source : Source
+        What was read and what was left out.
+    selection : Selection or None
+        How the items were found, unless they were named.
+    """
 
     values: Floats
     items: tuple[str, ...]
@@ -103,7 +116,7 @@ class Dataset:
     ordered: frozenset[str] = frozenset()  # items given as words or as ordered categories
     identifiers: pd.DataFrame | None = None  # the columns that name a respondent, as given
     selection: Selection | None = None
-    table: Table | None = None  # every column, if some are not items
+    table: RawTable | None = None  # every column, if some are not items
 
     def rows(self, chosen: Ints, half: Sequence[int] | None = None) -> "Dataset":
         source = replace(self.source, rows_read=len(chosen), half=half)

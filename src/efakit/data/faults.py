@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from efakit.data.request import Request
-from efakit.errors import DataError, Remedy
+from efakit.core.errors import DataError, Remedy
+from efakit.data.options import ReadOptions
 
 Cell = tuple[str, float | str]  # a column, and a number or an answer that it holds
 Place = tuple[str | None, int]  # a file or partition, if there are several, and a row in it
@@ -29,7 +29,7 @@ class Refusal(Exception):
         self.faults = faults
 
     def error(
-        self, request: Request, locate: Callable[[set[Cell]], dict[Cell, Place]]
+        self, request: ReadOptions, locate: Callable[[set[Cell]], dict[Cell, Place]]
     ) -> DataError:
         shown, more = self.faults[:_MOST_PROBLEMS], len(self.faults) - _MOST_PROBLEMS
         places = locate({fault.cell for fault in shown if fault.cell})

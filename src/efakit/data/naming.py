@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 from itertools import groupby
 
-from efakit.errors import OptionError, suggestion
-from efakit.notes import listing
+from efakit.core.errors import OptionError, suggestion
+from efakit.core.notes import listing
 
 _MOST_COMMAS = 40  # in one name, or one range
 _LONGEST_NAME = 40  # in an offer; past it, column numbers are easier to type

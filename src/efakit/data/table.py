@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from efakit.arrays import Floats, Ints, numbered
-from efakit.errors import DataError
-from efakit.notes import Note
+from efakit.core.arrays import Floats, Ints, numbered
+from efakit.core.errors import DataError
+from efakit.core.notes import Note
 
 Grid = list[list[str]]
 
 
 @dataclass(kw_only=True, eq=False)
-class Table:
+class RawTable:
     names: list[str]
     numbers: Floats  # a private copy; NaN in the columns that are still `texts`
     index: pd.Index
@@ -39,7 +39,7 @@ class Table:
     def row_numbers(self) -> Ints:
         return np.arange(len(self)) if self.kept is None else self.kept
 
-    def rows(self, chosen: Ints | slice) -> "Table":
+    def rows(self, chosen: Ints | slice) -> "RawTable":
         batch = self.batch
         if batch is not None:
             batch = batch[chosen] if isinstance(chosen, slice) else batch.take(chosen)
@@ -53,10 +53,10 @@ class Table:
             kept=self.row_numbers[chosen],
         )
 
-    def first(self, count: int) -> "Table":
+    def first(self, count: int) -> "RawTable":
         return self if count >= len(self) else self.rows(slice(count))
 
-    def last(self, count: int) -> "Table":
+    def last(self, count: int) -> "RawTable":
         return self.rows(slice(max(0, len(self) - count), None))
 
     def as_given(self, columns: Iterable[int]) -> pd.DataFrame:
@@ -68,7 +68,7 @@ class Table:
         return frame.iloc[:, columns].set_axis([self.names[j] for j in columns], axis=1).copy()
 
 
-def stacked(tables: Sequence[Table]) -> Table:
+def stacked(tables: Sequence[RawTable]) -> RawTable:
     """The rows of tables with the same distinct columns, in any order, as one."""
     first = tables[0]
     if len(tables) == 1:
@@ -80,7 +80,7 @@ def stacked(tables: Sequence[Table]) -> Table:
     return replace(whole, labels=first.labels, is_headed=first.is_headed, notes=notes)
 
 
-def from_frame(frame: pd.DataFrame) -> Table:
+def from_frame(frame: pd.DataFrame) -> RawTable:
     headings = frame.columns.tolist()
     names = [str(heading).strip() for heading in headings]
     dtypes = frame.dtypes.tolist()
@@ -94,7 +94,7 @@ def from_frame(frame: pd.DataFrame) -> Table:
         numbers[:, numeric] = _floats(frame.iloc[:, numeric], is_nullable)
     else:
         numbers = _floats(frame, is_nullable)
-    return Table(names=names, numbers=numbers, index=frame.index, texts=texts, frame=frame)
+    return RawTable(names=names, numbers=numbers, index=frame.index, texts=texts, frame=frame)
 
 
 def _floats(frame: pd.DataFrame, is_nullable: bool) -> Floats:
@@ -102,7 +102,7 @@ def _floats(frame: pd.DataFrame, is_nullable: bool) -> Floats:
     return np.array(values, dtype=np.float64, order="C")
 
 
-def from_object(data: Any) -> Table:
+def from_object(data: Any) -> RawTable:
     """Take in any table, array or list of rows."""
     if not isinstance(data, pd.DataFrame | np.ndarray | list | tuple):
         data = _in_pandas(data)
@@ -125,7 +125,7 @@ def from_object(data: Any) -> Table:
     numbers = np.array(array, dtype=np.float64, order="C")
     if isinstance(data, np.ma.MaskedArray):
         numbers[np.ma.getmaskarray(data)] = np.nan
-    return Table(names=names, numbers=numbers, index=pd.RangeIndex(len(numbers)), is_array=True)
+    return RawTable(names=names, numbers=numbers, index=pd.RangeIndex(len(numbers)), is_array=True)
 
 
 def _in_pandas(data: Any) -> Any:

@@ -11,9 +11,16 @@ from typing import TypeAlias
 
 import numpy as np
 
-from efakit.arrays import Bools, Floats
-from efakit.jit import inner_kernel, typed_kernel
-from efakit.linalg.small import add_multiple, assign, assign_matrix, cholesky, dot, solve_cholesky
+from efakit.core.arrays import Bools, Floats
+from efakit.core.jit import inner_kernel, typed_kernel
+from efakit.core.linalg.small import (
+    add_multiple,
+    assign,
+    assign_matrix,
+    cholesky,
+    dot,
+    solve_cholesky,
+)
 
 # Arguments: the problem's matrix, the method's own working array, the state, the least uniqueness.
 Step: TypeAlias = Callable[[Floats, Floats, Floats, float], float]

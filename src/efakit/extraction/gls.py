@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from efakit.arrays import Floats
+from efakit.core.arrays import Floats
+from efakit.core.linalg.newton import newton
 from efakit.extraction.search import TOLERANCE, Run, restart
 from efakit.extraction.solution import (
     LEAST_DIVISOR,
     Extraction,
-    Request,
+    ExtractionTask,
     principal_axes,
     row_squares,
 )
-from efakit.linalg.newton import newton
 
 
 class _Profile:
@@ -40,7 +40,7 @@ class _Profile:
         return loadings
 
 
-def generalised_least_squares(request: Request) -> Extraction:
+def generalised_least_squares(request: ExtractionTask) -> Extraction:
     request.log_determinant()
     inverse, k = np.linalg.inv(request.correlations), request.n_factors
     p, floor = len(inverse), max(request.min_uniqueness, LEAST_DIVISOR)

@@ -5,25 +5,25 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from efakit.arrays import Floats
-from efakit.errors import check_choice
+from efakit.core.arrays import Floats
+from efakit.core.errors import check_choice
 from efakit.extraction.gls import generalised_least_squares
 from efakit.extraction.minres import minres, minres_columns, minres_stack
 from efakit.extraction.ml import maximum_likelihood
 from efakit.extraction.principal import principal_axis, principal_components
-from efakit.extraction.solution import Extraction, Request
+from efakit.extraction.solution import Extraction, ExtractionTask
 
 
 @dataclass(frozen=True)
 class Method:
     """An extraction method and how reports name it."""
 
-    solve: Callable[[Request], Extraction]
+    solve: Callable[[ExtractionTask], Extraction]
     label: str
     needs_inverse: bool = False
-    solve_stack: Callable[[Request, Floats], Floats] | None = None
+    solve_stack: Callable[[ExtractionTask, Floats], Floats] | None = None
 
-    def solve_each(self, request: Request, matrices: Floats) -> Floats:
+    def solve_each(self, request: ExtractionTask, matrices: Floats) -> Floats:
         """The loadings of each of a stack of matrices, leaving out any that do not converge."""
         if self.solve_stack is not None:
             return self.solve_stack(request, matrices)

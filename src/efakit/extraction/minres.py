@@ -2,34 +2,31 @@
 
 import numpy as np
 
-from efakit.arrays import Floats
+from efakit.core.arrays import Floats
 from efakit.extraction.minres_columns import sweep_columns
 from efakit.extraction.minres_rows import measure_residuals, sweep_rows
-from efakit.extraction.search import Problem, descend_each, restart
-from efakit.extraction.solution import (
-    Extraction,
-    Request,
-    principal_axes,
-    row_squares,
-)
+from efakit.extraction.search import DescentProblem, descend_each, restart
+from efakit.extraction.solution import Extraction, ExtractionTask, principal_axes, row_squares
 from efakit.extraction.starts import random_start
 
 
-def minres(request: Request, first: Floats | None = None) -> Extraction:
+def minres(request: ExtractionTask, first: Floats | None = None) -> Extraction:
     """Harman and Jones' method: one row at a time. `first` replaces the usual first start."""
-    problem = Problem(sweep_rows, measure_residuals, request.correlations, request.min_uniqueness)
+    problem = DescentProblem(
+        sweep_rows, measure_residuals, request.correlations, request.min_uniqueness
+    )
     return solve(problem, request, first)
 
 
-def minres_columns(request: Request) -> Extraction:
+def minres_columns(request: ExtractionTask) -> Extraction:
     """Zegers and ten Berge's method: one column at a time."""
-    problem = Problem(
+    problem = DescentProblem(
         sweep_columns, measure_residuals, request.correlations, request.min_uniqueness
     )
     return solve(problem, request, None)
 
 
-def minres_stack(request: Request, matrices: Floats) -> Floats:
+def minres_stack(request: ExtractionTask, matrices: Floats) -> Floats:
     """Many small problems from one start, with no Python between them."""
     states = np.repeat(request.first_loadings()[None], len(matrices), axis=0)
     converged = descend_each(
@@ -38,7 +35,7 @@ def minres_stack(request: Request, matrices: Floats) -> Floats:
     return principal_axes(states[converged])
 
 
-def solve(problem: Problem, request: Request, first: Floats | None) -> Extraction:
+def solve(problem: DescentProblem, request: ExtractionTask, first: Floats | None) -> Extraction:
     run = problem.descend(request.first_loadings() if first is None else first)
     if request.start is None and run.is_hard(1 - row_squares(run.state), problem.floor):
         shape = run.state.shape

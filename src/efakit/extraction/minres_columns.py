@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from efakit.arrays import Floats
+from efakit.core.arrays import Floats
+from efakit.core.jit import typed_kernel
+from efakit.core.linalg.small import dot
 from efakit.extraction.descent import STEP
 from efakit.extraction.minres_rows import update_block
-from efakit.jit import typed_kernel
-from efakit.linalg.small import dot
 
 
 @typed_kernel(STEP)

@@ -7,10 +7,9 @@ the rows of the block already replaced, which gives the same iterates as one row
 
 import numpy as np
 
-from efakit.arrays import Floats
-from efakit.extraction.descent import STEP
-from efakit.jit import inner_kernel, leaf_kernel, typed_kernel
-from efakit.linalg.small import (
+from efakit.core.arrays import Floats
+from efakit.core.jit import inner_kernel, leaf_kernel, typed_kernel
+from efakit.core.linalg.small import (
     add_multiple,
     assign,
     assign_matrix,
@@ -20,6 +19,7 @@ from efakit.linalg.small import (
     multiply_vector,
     solve_cholesky,
 )
+from efakit.extraction.descent import STEP
 
 BLOCK = 16
 # Below these, rank-one updates of the inverse would lose too many digits.

@@ -6,19 +6,21 @@ kept current, so a row costs O(Nk).
 
 import numpy as np
 
-from efakit.arrays import Floats
+from efakit.core.arrays import Floats
+from efakit.core.jit import inner_kernel, typed_kernel
+from efakit.core.linalg.small import add_multiple, assign_matrix, dot
+from efakit.core.threads import spans, thread_map
 from efakit.extraction.descent import STEP, cached_product
 from efakit.extraction.minres import solve
 from efakit.extraction.minres_rows import BLOCK, shrink_rows, track_inverse, update_block
-from efakit.extraction.search import Problem
-from efakit.extraction.solution import Extraction, Request
+from efakit.extraction.search import DescentProblem
+from efakit.extraction.solution import Extraction, ExtractionTask
 from efakit.extraction.starts import shrunk_components
-from efakit.jit import inner_kernel, typed_kernel
-from efakit.linalg.small import add_multiple, assign_matrix, dot
-from efakit.threads import spans, thread_map
 
 
-def wide_minres(root: Floats, eigenvalues: Floats, axes: Floats, request: Request) -> Extraction:
+def wide_minres(
+    root: Floats, eigenvalues: Floats, axes: Floats, request: ExtractionTask
+) -> Extraction:
     """`eigenvalues` and `axes` are the eigenpairs of Z′Z."""
     p, k = len(root), request.n_factors
     extra = np.zeros((1, p * BLOCK + (p + root.shape[1]) * k))
@@ -32,7 +34,7 @@ def wide_minres(root: Floats, eigenvalues: Floats, axes: Floats, request: Reques
     whole = p - p % BLOCK
     thread_map(fill, [*spans(whole, 256 * BLOCK), *[slice(whole, p)] * (whole < p)])
     vectors = root @ (axes[:, :k] / np.sqrt(np.maximum(eigenvalues[:k], 1e-12)))
-    problem = Problem(
+    problem = DescentProblem(
         sweep_wide,
         measure_wide,
         root,

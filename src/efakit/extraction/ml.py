@@ -2,26 +2,28 @@
 
 import numpy as np
 
-from efakit.arrays import Floats
+from efakit.core.arrays import Floats
 from efakit.extraction.ml_rows import measure_likelihood, sweep_likelihood
-from efakit.extraction.search import Problem, restart
+from efakit.extraction.search import DescentProblem, restart
 from efakit.extraction.solution import (
     LEAST_DIVISOR,
     Extraction,
-    Request,
+    ExtractionTask,
     principal_axes,
     row_squares,
 )
 from efakit.extraction.starts import random_start
 
 
-def maximum_likelihood(request: Request) -> Extraction:
+def maximum_likelihood(request: ExtractionTask) -> Extraction:
     """Minimise F = ln|Σ| − ln|R| + tr(RΣ⁻¹) − p."""
     correlations, k = request.correlations, request.n_factors
     p, floor = len(correlations), max(request.min_uniqueness, LEAST_DIVISOR)
     offset = request.log_determinant() + p
     cache = np.zeros((2 * p, k))
-    problem = Problem(sweep_likelihood, measure_likelihood, correlations, floor, cache, offset)
+    problem = DescentProblem(
+        sweep_likelihood, measure_likelihood, correlations, floor, cache, offset
+    )
 
     def draw(random: np.random.Generator) -> Floats:
         # Rival maxima differ in which items have almost no uniqueness, so these vary widely.

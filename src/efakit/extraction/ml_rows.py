@@ -11,11 +11,9 @@ so that a sweep and its measure need one product with R between them.
 
 import numpy as np
 
-from efakit.arrays import Floats
-from efakit.extraction.descent import STEP, cached_product
-from efakit.extraction.minres_rows import BLOCK, changed_gram, track_inverse
-from efakit.jit import inner_kernel, leaf_kernel, typed_kernel
-from efakit.linalg.small import (
+from efakit.core.arrays import Floats
+from efakit.core.jit import inner_kernel, leaf_kernel, typed_kernel
+from efakit.core.linalg.small import (
     add_multiple,
     assign,
     assign_matrix,
@@ -25,6 +23,8 @@ from efakit.linalg.small import (
     multiply_vector,
     solve_cholesky,
 )
+from efakit.extraction.descent import STEP, cached_product
+from efakit.extraction.minres_rows import BLOCK, changed_gram, track_inverse
 
 _LEAST_SHARE = 1e-4
 # H grows as 1/ψ², and below this ψ updates of its inverse would lose too many digits.

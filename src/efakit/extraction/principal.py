@@ -4,22 +4,22 @@ from dataclasses import replace
 
 import numpy as np
 
-from efakit.arrays import Floats
-from efakit.extraction.minres import minres
-from efakit.extraction.search import Run
-from efakit.extraction.solution import Extraction, Request, row_squares
-from efakit.linalg.dense import (
+from efakit.core.arrays import Floats
+from efakit.core.linalg.dense import (
     column_signs,
     leading_eigenpairs,
     log_determinant,
     squared_multiple_correlations,
 )
+from efakit.extraction.minres import minres
+from efakit.extraction.search import Run
+from efakit.extraction.solution import Extraction, ExtractionTask, row_squares
 
 _HANDOVER = 1e-3
 _MOST_ITERATIONS = 500
 
 
-def principal_components(request: Request) -> Extraction:
+def principal_components(request: ExtractionTask) -> Extraction:
     """The objective is ‖R − ΛΛ′‖², diagonal included."""
     loadings = _axes(request.correlations, request.n_factors)
     residual = ((request.correlations - loadings @ loadings.T) ** 2).sum()
@@ -28,7 +28,7 @@ def principal_components(request: Request) -> Extraction:
     )
 
 
-def principal_axis(request: Request) -> Extraction:
+def principal_axis(request: ExtractionTask) -> Extraction:
     """Put the communalities on the diagonal, take the leading axes, and repeat.
 
     Each iteration lowers the MINRES objective, and the two methods have the same fixed points.
@@ -58,7 +58,7 @@ def principal_axis(request: Request) -> Extraction:
     return minres(request, first=loadings)
 
 
-def _initial_communalities(request: Request) -> Floats:
+def _initial_communalities(request: ExtractionTask) -> Floats:
     if request.start is not None:
         return row_squares(request.start)
     if log_determinant(request.correlations) is not None:

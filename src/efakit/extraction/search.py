@@ -5,11 +5,11 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from efakit.arrays import Bools, Floats
+from efakit.core.arrays import Bools, Floats
+from efakit.core.jit import Kernel
+from efakit.core.threads import thread_map
 from efakit.extraction.descent import descend, descend_stack
 from efakit.extraction.solution import Extraction, touches_bound
-from efakit.jit import Kernel
-from efakit.threads import thread_map
 
 StepKernel = Kernel[[Floats, Floats, Floats, float], float]
 
@@ -64,7 +64,7 @@ class Run:
 
 
 @dataclass(frozen=True)
-class Problem:
+class DescentProblem:
     """A method's two kernels and the data that they work on."""
 
     sweep: StepKernel

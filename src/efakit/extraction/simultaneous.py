@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from efakit.arrays import Floats
+from efakit.core.arrays import Floats
 
 _MOST_CYCLES = 5000
 

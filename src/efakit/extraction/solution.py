@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from efakit.arrays import Bools, Floats
-from efakit.errors import DataError
+from efakit.core.arrays import Bools, Floats
+from efakit.core.errors import DataError
+from efakit.core.linalg.dense import column_signs, log_determinant
 from efakit.extraction.starts import principal_start
-from efakit.linalg.dense import column_signs, log_determinant
 
 MIN_UNIQUENESS = 0.005
 # ML and GLS divide by the uniquenesses, and lose their digits below this.
@@ -15,7 +15,7 @@ LEAST_DIVISOR = 1e-4
 
 
 @dataclass(frozen=True)
-class Request:
+class ExtractionTask:
     """A checked extraction problem."""
 
     correlations: Floats

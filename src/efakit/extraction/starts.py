@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from efakit.arrays import Floats
-from efakit.linalg.dense import leading_eigenpairs, rough_eigenpairs
+from efakit.core.arrays import Floats
+from efakit.core.linalg.dense import leading_eigenpairs, rough_eigenpairs
 
 _FULL_DECOMPOSITION = 60
 

@@ -1,1 +1,1 @@
-"""How certain a solution is: the bootstrap and the delta method."""
+"""Tests, fit indices, standard errors, the bootstrap and the number of factors."""

@@ -6,11 +6,11 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from efakit.arrays import Floats
-from efakit.draws import run_draws
-from efakit.errors import ModelError, OptionError
-from efakit.fit.model import FactorModel
+from efakit.core.arrays import Floats
+from efakit.core.draws import run_draws
+from efakit.core.errors import ModelError, OptionError
 from efakit.inference.resampling import Resampler
+from efakit.model.factors import FactorModel
 from efakit.rotation.base import unit_rows
 
 # Takes a stack of matrices; returns the patterns and Φs of those that could be fitted.

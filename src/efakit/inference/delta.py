@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 import numpy as np
 
-from efakit.arrays import Floats
-from efakit.errors import ModelError
-from efakit.fit.adjusted import Sampling
-from efakit.fit.discrepancy import LeastSquares
-from efakit.fit.tangent import jacobian, symmetric
-from efakit.threads import spans, thread_map
+from efakit.core.arrays import Floats
+from efakit.core.errors import ModelError
+from efakit.core.threads import spans, thread_map
+from efakit.estimators.discrepancy import LeastSquares
+from efakit.inference.adjusted import Sampling
+from efakit.model.tangent import jacobian, symmetric
 
 _STEP = 1e-4
 _CHUNK_CELLS = 1_000_000

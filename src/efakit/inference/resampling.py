@@ -8,15 +8,15 @@ from typing import TypeAlias
 
 import numpy as np
 
-from efakit.arrays import Floats, Ints
-from efakit.correlation.estimate import Estimate
-from efakit.correlation.kinds import find
-from efakit.correlation.moments import Moments
-from efakit.correlation.rows import Rows
-from efakit.correlation.wishart import sample_correlations
-from efakit.errors import DataError, ModelError
-from efakit.jit import kernel
-from efakit.linalg.gram import sums_and_products
+from efakit.core.arrays import Floats, Ints
+from efakit.core.errors import DataError, ModelError
+from efakit.core.jit import kernel
+from efakit.core.linalg.gram import sums_and_products
+from efakit.moments.kinds import find
+from efakit.moments.rows import AnswerRows
+from efakit.moments.sample import SampleMoments
+from efakit.moments.sums import PairwiseSums
+from efakit.moments.wishart import sample_correlations
 
 # Takes a generator and a count; returns a stack in which a failed replicate holds NaN.
 Resampler: TypeAlias = Callable[[np.random.Generator, int], Floats]
@@ -25,7 +25,7 @@ _MOST_PRODUCT_CELLS = 10_000_000
 _LEAST_SHARE = 0.25
 
 
-def resampler(estimate: Estimate, implied: Floats) -> Resampler:
+def resampler(estimate: SampleMoments, implied: Floats) -> Resampler:
     if (rows := estimate.rows) is not None:
         if estimate.method == "pearson" and estimate.missing != "fiml":
             counts = rows.moments.counts
@@ -43,7 +43,7 @@ def resampler(estimate: Estimate, implied: Floats) -> Resampler:
     return partial(sample_correlations, p=len(root), n_obs=estimate.n_obs, root=root)
 
 
-def _draw_weights(random: np.random.Generator, count: int, rows: Rows) -> Floats:
+def _draw_weights(random: np.random.Generator, count: int, rows: AnswerRows) -> Floats:
     """Each row's weight in each replicate: how often it is drawn, times any sampling weight."""
     n = len(rows.values)
     if rows.weights is not None and rows.repeats:
@@ -62,7 +62,7 @@ def _tally(drawn: Ints, counts: Floats) -> None:
 
 
 def _one_by_one(
-    rows: Rows, method: str, missing: str | None, random: np.random.Generator, count: int
+    rows: AnswerRows, method: str, missing: str | None, random: np.random.Generator, count: int
 ) -> Floats:
     p = rows.values.shape[1]
     matrices = np.full((count, p, p), np.nan)
@@ -81,13 +81,13 @@ class _PearsonReplicates:
     `terms` holds, for each row, which items it answers, the centred answers and their squares.
     """
 
-    rows: Rows
+    rows: AnswerRows
     terms: Floats
     gaps: list[Ints]
     products: Floats | None  # of each pair of items in each row, unless they are too many
 
     @classmethod
-    def of(cls, rows: Rows) -> "_PearsonReplicates":
+    def of(cls, rows: AnswerRows) -> "_PearsonReplicates":
         n, p = rows.values.shape
         absent = np.isnan(rows.values)
         centred = np.where(absent, 0.0, rows.values - rows.moments.means())
@@ -104,7 +104,9 @@ class _PearsonReplicates:
         if any(map(len, self.gaps)):
             totals = totals - np.stack([weights[:, at] @ self.terms[at] for at in self.gaps], 2)
         counts, sums, squares = totals[:, :p], totals[:, p : 2 * p], totals[:, 2 * p :]
-        moments = Moments(self.rows.moments.means(), counts, sums, squares, self._crossed(weights))
+        moments = PairwiseSums(
+            self.rows.moments.means(), counts, sums, squares, self._crossed(weights)
+        )
         return np.ascontiguousarray(moments.correlations())
 
     def _crossed(self, weights: Floats) -> Floats:

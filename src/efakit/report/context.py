@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from efakit.data.matrices.matrix import Correlation
-from efakit.notes import Note, counted, listing
-from efakit.report.model import Cell, Notes, Paragraph, Section, Table
+from efakit.core.notes import Note, counted, listing
+from efakit.moments.correlation import Correlation
+from efakit.report.model import Block, Cell, Notes, Paragraph, Table
 from efakit.report.numbers import bounded
 
 _MOST_TYPED = 60  # nobody types a larger matrix
@@ -17,8 +17,8 @@ _RULES = {
 }
 
 
-def notes_sections(notes: Sequence[Note]) -> list[Section]:
-    return [Section("Notes", [Notes(list(dict.fromkeys(notes)))])] if notes else []
+def notes_blocks(notes: Sequence[Note]) -> list[Block]:
+    return [Notes(list(dict.fromkeys(notes)))] if notes else []
 
 
 def correlations_phrase(correlation: Correlation) -> str:
@@ -29,7 +29,7 @@ def correlations_phrase(correlation: Correlation) -> str:
     return f"{kind} correlations, with {_RULES[estimate.missing or 'pairwise']} for missing answers"
 
 
-def data_section(correlation: Correlation) -> Section:
+def data_blocks(correlation: Correlation) -> list[Block]:
     source, estimate = correlation.source, correlation.estimate
     origin = f" from {Path(source.name).name}" if source.name else ""
     if source.rows_read is None:
@@ -54,7 +54,7 @@ def data_section(correlation: Correlation) -> Section:
         )
     is_typed = source.rows_read is None and source.name and len(correlation.items) <= _MOST_TYPED
     echo = [_matrix_as_read(correlation)] if is_typed else []
-    return Section("Data", [*map(Paragraph, texts), *echo])
+    return [*map(Paragraph, texts), *echo]
 
 
 def _matrix_as_read(correlation: Correlation) -> Table:

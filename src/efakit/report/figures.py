@@ -4,29 +4,27 @@ from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING, cast
 
-from efakit.fit.model import SALIENT
-from efakit.report.analysis import MANY_ITEMS
+from efakit.analyses.bootstrapping import BootstrapRecord
+from efakit.analyses.full import MANY_ITEMS
+from efakit.analyses.solution import SolutionRecord
+from efakit.inference.retention.parallel import ParallelAnalysis
+from efakit.model.factors import SALIENT
 from efakit.report.model import Figure
 from efakit.report.numbers import bounded
-from efakit.results.base import Result
-from efakit.results.constrained import ConstrainedResult
-from efakit.results.uncertainty import Bootstrap
-from efakit.retention.parallel import ParallelAnalysis
 
 if TYPE_CHECKING:
     import matplotlib.figure
 
 
 def figures(
-    result: Result, bootstrap: Bootstrap | None, parallel: ParallelAnalysis | None
+    result: SolutionRecord, bootstrap: BootstrapRecord | None, parallel: ParallelAnalysis | None
 ) -> dict[str, Figure]:
     """Those that make sense for this result, by name."""
     noun, is_small = result.noun, len(result.items) <= MANY_ITEMS
-    is_constrained = isinstance(result, ConstrainedResult)
     selection = "" if is_small else f" Only each {noun}'s strongest items are shown."
     paths = (
         "The model's loadings"
-        if is_constrained
+        if result.is_constrained
         else f"Each item's main loading, and others of {bounded(SALIENT).text} or more in size"
     )
     listed: dict[str, Figure] = {}
@@ -34,7 +32,7 @@ def figures(
     def add(name: str, title: str, note: str, *arguments: object) -> None:
         listed[name] = Figure(title, note, partial(_draw, name, result, *arguments))
 
-    if not is_constrained:
+    if not result.is_constrained:
         band = " The band spans the 5th to 95th percentile for unrelated items." if parallel else ""
         add("scree", "Scree plot", f"Filled points are the {noun}s kept.{band}", parallel)
     add("loadings", "Loadings", f"Blue is positive and orange negative.{selection}")

@@ -2,29 +2,28 @@
 
 import numpy as np
 
+from efakit.analyses.constraining import ConstrainedRecord
+from efakit.analyses.reviewing import ReviewRecord
+from efakit.analyses.solution import SolutionRecord
+from efakit.core.notes import counted, listing
 from efakit.extraction.methods import METHODS
-from efakit.fit.model import SALIENT
-from efakit.fit.statistics import FitStatistics
-from efakit.notes import counted, listing
-from efakit.report.model import Paragraph, Section
+from efakit.inference.statistics import FitStatistics
+from efakit.model.factors import SALIENT
+from efakit.report.model import Paragraph
 from efakit.report.numbers import bounded, decimal, p_statement, percent
 from efakit.report.solution import is_oblique
-from efakit.results.base import Result
-from efakit.results.constrained import ConstrainedResult
-from efakit.results.exploratory import ExploratoryResult
-from efakit.results.review import Review
 
 
-def findings_section(result: Result) -> Section:
+def findings_blocks(result: SolutionRecord) -> list[Paragraph]:
     model = result.model
-    noun = f"{result.geometry} factor" if isinstance(result, ConstrainedResult) else result.noun
+    noun = f"{result.geometry} factor" if isinstance(result, ConstrainedRecord) else result.noun
     verb = "accounts" if result.n_factors == 1 else "account"
     texts = [
         f"{counted(result.n_factors, noun)} {verb} for "
         f"{percent(model.communalities().mean()).text} of the variance of {len(result.items):,} "
         "items."
     ]
-    if isinstance(result, ExploratoryResult):
+    if not result.is_constrained:
         texts[0] += f" Extraction: {METHODS[result.recipe.method].label}."
         texts[0] += f" Rotation: {result.recipe.rotation.describe()}." * (result.n_factors > 1)
     if is_oblique(result):
@@ -35,9 +34,9 @@ def findings_section(result: Result) -> Section:
             f"{f'at {low}' if low == high else f'from {low} to {high}'}."
         )
     texts.append(fit_sentence(result.statistics))
-    if isinstance(result, ExploratoryResult):
-        texts.append(review_sentences(result.review(SALIENT)))
-    return Section("Findings", [Paragraph(text) for text in texts if text])
+    if not result.is_constrained:
+        texts.append(review_sentences(ReviewRecord.on(result, SALIENT)))
+    return [Paragraph(text) for text in texts if text]
 
 
 def fit_sentence(fit: FitStatistics) -> str:
@@ -55,7 +54,7 @@ def fit_sentence(fit: FitStatistics) -> str:
     return "; ".join([*parts, f"SRMR = {bounded(fit.srmr, 3).text}"]) + "."
 
 
-def review_sentences(review: Review) -> str:
+def review_sentences(review: ReviewRecord) -> str:
     size = bounded(review.threshold).text
     findings = {
         f"Items with no loading of {size} or more": review.weak,

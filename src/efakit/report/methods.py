@@ -2,28 +2,27 @@
 
 from typing import Any
 
-import efakit
-from efakit.data.matrices.matrix import Correlation
+from efakit.analyses.constraining import ConstrainedRecord
+from efakit.analyses.exploring import ExploratoryRecord
+from efakit.analyses.full import FullAnalysis
+from efakit.core.notes import counted, listing
+from efakit.core.version import VERSION
 from efakit.extraction.methods import METHODS
-from efakit.extraction.solution import MIN_UNIQUENESS
-from efakit.notes import counted, listing
+from efakit.moments.correlation import Correlation
 from efakit.presets import preset_named
-from efakit.report.analysis import Analysis
 from efakit.report.context import correlations_phrase
-from efakit.report.model import Code, Paragraph, Section
-from efakit.results.constrained import ConstrainedResult
-from efakit.results.exploratory import ExploratoryResult
-from efakit.rotation.search import STARTS
+from efakit.report.model import Block, Code, Paragraph
 
 
-def methods_section(analysis: Analysis) -> Section:
+def methods_blocks(analysis: FullAnalysis) -> list[Block]:
     result = analysis.result
     sentences = _data_sentences(result.correlation)
-    if isinstance(result, ExploratoryResult):
+    if isinstance(result, ExploratoryRecord):
         sentences += _exploratory_sentences(result)
-    elif isinstance(result, ConstrainedResult):
-        is_latent = result.correlation.estimate.is_latent
-        estimator = "unweighted least squares" if is_latent else "maximum likelihood"
+    elif isinstance(result, ConstrainedRecord):
+        estimator = (
+            "unweighted least squares" if result.estimator == "ulsmv" else "maximum likelihood"
+        )
         if result.statistics.adjusted and result.covariance is not None:
             estimator += ", with sandwich standard errors"
         sentences.append(
@@ -49,8 +48,8 @@ def methods_section(analysis: Analysis) -> Section:
         sentences.append(
             "The salient pattern was then fitted to the other half as a confirmatory model."
         )
-    sentences.append(f"Analyses used efakit {efakit.__version__}.")
-    return Section("Methods", [Paragraph(" ".join(sentences)), Code(reproduction(analysis))])
+    sentences.append(f"Analyses used efakit {VERSION}.")
+    return [Paragraph(" ".join(sentences)), Code(reproduction(analysis))]
 
 
 def _data_sentences(correlation: Correlation) -> list[str]:
@@ -81,7 +80,7 @@ def _data_sentences(correlation: Correlation) -> list[str]:
     return sentences
 
 
-def _exploratory_sentences(result: ExploratoryResult) -> list[str]:
+def _exploratory_sentences(result: ExploratoryRecord) -> list[str]:
     recipe, count = result.recipe, counted(result.n_factors, result.noun)
     sentences = []
     if result.parallel is not None:
@@ -104,53 +103,27 @@ def _exploratory_sentences(result: ExploratoryResult) -> list[str]:
     return [*sentences, f"The rotation was {recipe.rotation.describe()}{starts}."]
 
 
-def reproduction(analysis: Analysis) -> str:
+def reproduction(analysis: FullAnalysis) -> str:
     """Python that gives this result again."""
     result = analysis.result
-    source, estimate = result.correlation.source, result.correlation.estimate
+    source, recipe = result.correlation.source, result.recipe
     origin = repr(source.name) if source.name else "your_data"
     lines = ["import efakit as ek", "", _call("data = ek.read", [origin], dict(source.options))]
     if source.half is not None:
         lines.append(f"data = ek.split(data, seed={source.half[0]})[{source.half[1]}]")
-    options: dict[str, Any] = {"n_obs": estimate.n_obs}
-    if estimate.rows_used is not None:
-        options = {"correlation": estimate.method, "missing": estimate.missing}
-    if isinstance(result, ExploratoryResult):
-        recipe = result.recipe
-        options |= {
-            "method": recipe.method,
-            "rotation": _Verbatim(f"ek.{recipe.rotation!r}"),
-            "preset": recipe.preset,
-            "seed": recipe.seed,
-        }
-        options |= {"starts": recipe.starts} if recipe.starts != STARTS else {}
-        options |= (
-            {"min_uniqueness": recipe.min_uniqueness}
-            if recipe.min_uniqueness != MIN_UNIQUENESS
-            else {}
-        )
-        lines.append(
-            _call(
-                "result = ek.efa",
-                ["data"] + [str(result.n_factors)] * (result.parallel is None),
-                options,
-            )
-        )
-        if result.factors != recipe.factor_names():
-            lines.append(f"result = result.rename({list(result.factors)!r})")
-    elif isinstance(result, ConstrainedResult):
+    if isinstance(result, ConstrainedRecord):
         lines += [
             "model = (",
             *(f"    {line + chr(10)!r}" for line in result.syntax.split("\n")),
             ")",
         ]
-        lines.append(
-            _call(
-                "result = ek.cfa",
-                ["data", "model"],
-                {"orthogonal": result.problem.specification.orthogonal, **options},
-            )
-        )
+        lines.append(_call("result = ek.cfa", ["data", "model"], recipe.arguments("cfa")))
+    else:
+        options = recipe.arguments("efa") | {"rotation": _Verbatim(f"ek.{recipe.rotation!r}")}
+        count = [str(options.pop("n_factors"))] * (result.parallel is None)
+        lines.append(_call("result = ek.efa", ["data", *count], options))
+        if result.factors != recipe.factor_names():
+            lines.append(f"result = result.rename({list(result.factors)!r})")
     if (bootstrap := analysis.bootstrap) is not None:
         lines.append(
             f"intervals = result.bootstrap({bootstrap.n}, seed={bootstrap.seed}, "

@@ -1,12 +1,12 @@
 """The report model: what is said, apart from how any format shows it. All text is plain."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from io import BytesIO
 from typing import TYPE_CHECKING, TypeAlias
 
-from efakit.notes import Note
+from efakit.core.notes import Note
 
 if TYPE_CHECKING:
     import matplotlib.figure
@@ -73,6 +73,7 @@ class Figure:
 
 
 Block: TypeAlias = Paragraph | Table | Notes | Code | Figure
+Sections: TypeAlias = Mapping[str, Sequence[Block]]
 
 
 @dataclass(frozen=True)
@@ -85,3 +86,8 @@ class Section:
 class Report:
     title: str
     sections: Sequence[Section]
+
+    @classmethod
+    def of(cls, title: str, sections: Sections) -> "Report":
+        """Without the sections that hold nothing."""
+        return cls(title, [Section(name, blocks) for name, blocks in sections.items() if blocks])

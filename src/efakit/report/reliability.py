@@ -1,20 +1,12 @@
 """The report of reliability."""
 
-from efakit.notes import listing
-from efakit.report.context import notes_sections
-from efakit.report.model import Block, Cell, Paragraph, Report, Section, Table
+from efakit.analyses.reliability import ReliabilityRecord
+from efakit.core.notes import listing
+from efakit.report.model import Block, Cell, Paragraph, Table
 from efakit.report.numbers import bounded, decimal
-from efakit.results.reliability import Reliability
 
 
-def reliability_report(reliability: Reliability) -> Report:
-    return Report(
-        "Reliability of scales and scores",
-        [*notes_sections(reliability.notes), reliability_section(reliability)],
-    )
-
-
-def reliability_section(reliability: Reliability) -> Section:
+def reliability_blocks(reliability: ReliabilityRecord) -> list[Block]:
     overall = {
         "omega total": reliability.omega_total,
         "omega hierarchical": reliability.omega_hierarchical,
@@ -51,4 +43,4 @@ def reliability_section(reliability: Reliability) -> Section:
         rows = [[Cell(name), *map(bounded, row)] for name, *row in correlations.itertuples()]
         note = "These are correlations of regression scores, not of the factors."
         blocks.append(Table("Score correlations", ["Score", *correlations.columns], rows, note))
-    return Section("Reliability", blocks)
+    return blocks

@@ -3,13 +3,15 @@
 from collections.abc import Callable
 from functools import partial
 
+from efakit.analyses.retaining import RetentionRecord
+from efakit.core.notes import counted
 from efakit.extraction.methods import METHODS
-from efakit.notes import counted
-from efakit.report.context import data_section, notes_sections
-from efakit.report.model import Block, Cell, Paragraph, Report, Section, Table
-from efakit.report.numbers import bounded, decimal, probability
-from efakit.results.retention import Retention
-from efakit.retention.parallel import ParallelAnalysis
+from efakit.inference.indices import INDICES
+from efakit.inference.retention.parallel import ParallelAnalysis
+from efakit.report.context import data_blocks, notes_blocks
+from efakit.report.fitting import index_cell
+from efakit.report.model import Block, Cell, Paragraph, Sections, Table
+from efakit.report.numbers import bounded, decimal
 
 _RULES = {
     "parallel": ("PA", "Parallel analysis, components"),
@@ -24,16 +26,14 @@ _RULES = {
 _COLUMNS: dict[str, tuple[str, Callable[[float], Cell]]] = {
     "ekc_threshold": ("EKC", decimal),
     "map": ("MAP", partial(bounded, digits=4)),
-    "chi_square": ("χ²", partial(decimal, digits=1)),
-    "df": ("df", partial(decimal, digits=0)),
-    "p_value": ("p", probability),
-    "rmsea": ("RMSEA", partial(bounded, digits=3)),
-    "cfi": ("CFI", partial(bounded, digits=3)),
-    "bic": ("BIC", partial(decimal, digits=0)),
+    **{
+        n: (INDICES[n].label, partial(index_cell, n))
+        for n in ("chi_square", "df", "p_value", "rmsea", "cfi", "bic")
+    },
 }
 
 
-def retention_report(result: Retention) -> Report:
+def retention_sections(result: RetentionRecord) -> Sections:
     found = counted(result.n_factors, "factor") if result.n_factors else "no factor"
     rules = [
         [*map(Cell, _RULES[rule]), Cell("no answer") if k is None else decimal(k, 0)]
@@ -45,15 +45,8 @@ def retention_report(result: Retention) -> Report:
     ]
     evidence = [parallel_table(result.parallel, len(result.table) - 1)]
     evidence += [] if result.correlation.estimate.wide else [_criteria_table(result)]
-    return Report(
-        "Number of factors",
-        [
-            Section("Findings", findings),
-            *notes_sections(result.notes),
-            data_section(result.correlation),
-            Section("Evidence", evidence),
-        ],
-    )
+    notes, data = notes_blocks(result.notes), data_blocks(result.correlation)
+    return {"Findings": findings, "Notes": notes, "Data": data, "Evidence": evidence}
 
 
 def parallel_table(parallel: ParallelAnalysis, count: int | None = None) -> Table:
@@ -79,7 +72,7 @@ def parallel_table(parallel: ParallelAnalysis, count: int | None = None) -> Tabl
     return Table("Eigenvalues in parallel analysis", ["k", *shown], rows, note)
 
 
-def _criteria_table(result: Retention) -> Table:
+def _criteria_table(result: RetentionRecord) -> Table:
     table, suggestions = result.table[list(_COLUMNS)].dropna(axis=1, how="all"), result.suggestions
     titles, formats = zip(*(_COLUMNS[name] for name in table.columns), strict=True)
     rows = [
@@ -92,6 +85,6 @@ def _criteria_table(result: Retention) -> Table:
     ]
     note = (
         "EKC: what the component eigenvalue must exceed. MAP: mean squared partial correlation. "
-        f"Extraction: {METHODS[result.method].label}."
+        f"Extraction: {METHODS[result.recipe.method].label}."
     )
     return Table("Criteria and fit", ["k", "Chosen by", *titles], rows, note, stubs=2)

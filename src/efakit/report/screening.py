@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from efakit.notes import counted, listing
-from efakit.report.context import data_section, notes_sections
-from efakit.report.model import Block, Cell, Paragraph, Report, Section, Table
+from efakit.analyses.screening import OUTLIER_LEVEL, ScreeningRecord
+from efakit.core.notes import counted, listing
+from efakit.report.context import data_blocks, notes_blocks
+from efakit.report.model import Block, Cell, Paragraph, Sections, Table
 from efakit.report.numbers import bounded, decimal, p_statement, percent
-from efakit.results.screening import OUTLIER_LEVEL, Screening
 
 _COLUMNS: dict[str, tuple[str, Callable[[float], Cell]]] = {
     "missing": ("Missing", percent),
@@ -24,20 +24,17 @@ _COLUMNS: dict[str, tuple[str, Callable[[float], Cell]]] = {
 _MOST_SHOWN = 10
 
 
-def screening_report(result: Screening) -> Report:
-    blocks = {
+def screening_sections(result: ScreeningRecord) -> Sections:
+    return {
+        "Notes": notes_blocks(result.notes),
+        "Data": data_blocks(result.correlation),
         "Correlations": [*_factorability(result), *_dependencies(result)],
         "Items": list(_items(result)),
         "Respondents": list(_respondents(result)),
     }
-    sections = [Section(title, content) for title, content in blocks.items() if content]
-    return Report(
-        "Data screening",
-        [*notes_sections(result.notes), data_section(result.correlation), *sections],
-    )
 
 
-def _factorability(result: Screening) -> Iterator[Block]:
+def _factorability(result: ScreeningRecord) -> Iterator[Block]:
     if result.kmo is not None:
         yield Paragraph(f"Kaiser–Meyer–Olkin sampling adequacy: KMO = {bounded(result.kmo).text}.")
     if result.bartlett_p_value is not None:
@@ -47,7 +44,7 @@ def _factorability(result: Screening) -> Iterator[Block]:
         )
 
 
-def _dependencies(result: Screening) -> Iterator[Block]:
+def _dependencies(result: ScreeningRecord) -> Iterator[Block]:
     pairs = [
         [Cell(first), Cell(second), bounded(correlation, 3)]
         for first, second, correlation in result.close_pairs.to_numpy()
@@ -67,7 +64,7 @@ def _dependencies(result: Screening) -> Iterator[Block]:
         yield Paragraph("No near-dependencies were found among the items.")
 
 
-def _items(result: Screening) -> Iterator[Block]:
+def _items(result: ScreeningRecord) -> Iterator[Block]:
     table = result.items.dropna(axis=1, how="all")
     if table.empty:
         return
@@ -85,7 +82,7 @@ def _items(result: Screening) -> Iterator[Block]:
     yield Table("Item statistics", ["Item", *titles], rows, note)
 
 
-def _respondents(result: Screening) -> Iterator[Block]:
+def _respondents(result: ScreeningRecord) -> Iterator[Block]:
     if (mardia := result.mardia) is not None:
         yield Paragraph(
             f"Mardia's tests of normality, on {result.complete_rows:,} complete rows: skewness "

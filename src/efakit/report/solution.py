@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from efakit.arrays import Floats, Ints
-from efakit.fit.model import SALIENT
-from efakit.report.model import Block, Cell, Section, Table
+from efakit.analyses.constraining import ConstrainedRecord
+from efakit.analyses.solution import SolutionRecord
+from efakit.core.arrays import Floats, Ints
+from efakit.model.factors import SALIENT
+from efakit.report.model import Block, Cell, Table
 from efakit.report.numbers import bounded, decimal, percent, probability
-from efakit.results.base import Result
-from efakit.results.constrained import ConstrainedResult
 
 _MOST_LISTED = 1000
 _LISTED_PER_FACTOR = 20
@@ -32,17 +32,17 @@ def listed_items(loadings: Floats) -> Ints:
     )
 
 
-def worded(result: Result, item: str) -> str:
+def worded(result: SolutionRecord, item: str) -> str:
     """An item's name, with its wording if the file gave one."""
     wording = " ".join(result.correlation.source.labels.get(item, item).split())
     return item if wording == item else f"{item}. {wording}"
 
 
-def is_oblique(result: Result) -> bool:
+def is_oblique(result: SolutionRecord) -> bool:
     return bool(np.triu(result.model.phi, 1).any())
 
 
-def solution_section(result: Result, intervals: Sequence[Block] = ()) -> Section:
+def solution_blocks(result: SolutionRecord, intervals: Sequence[Block] = ()) -> list[Block]:
     blocks: list[Block] = [_pattern(result)]
     blocks += (
         [_factor_correlations(result), *intervals, _structure(result)]
@@ -50,18 +50,18 @@ def solution_section(result: Result, intervals: Sequence[Block] = ()) -> Section
         else intervals
     )
     blocks.append(_variance(result))
-    if isinstance(result, ConstrainedResult):
+    if isinstance(result, ConstrainedRecord):
         blocks.append(_parameters(result))
-    return Section("Solution", blocks)
+    return blocks
 
 
-def _pattern(result: Result) -> Table:
+def _pattern(result: SolutionRecord) -> Table:
     model = result.model
     communalities = model.communalities()
     # A loading that the model fixes at zero is left blank.
     shown = (
         np.where(model.loadings == 0, np.nan, model.loadings)
-        if isinstance(result, ConstrainedResult)
+        if result.is_constrained
         else model.loadings
     )
     rows = [
@@ -86,7 +86,7 @@ def _pattern(result: Result) -> Table:
     return Table(title, ["Item", *result.factors, "h²", "u²"], rows, note)
 
 
-def _factor_correlations(result: Result) -> Table:
+def _factor_correlations(result: SolutionRecord) -> Table:
     phi = result.model.phi
     rows = [
         [Cell(factor), *(bounded(phi[j, m] if m <= j else None) for m in range(len(phi)))]
@@ -99,7 +99,7 @@ def _factor_correlations(result: Result) -> Table:
     )
 
 
-def _structure(result: Result) -> Table:
+def _structure(result: SolutionRecord) -> Table:
     structure = result.model.structure()
     rows = [
         [Cell(result.items[i]), *map(bounded, structure[i])]
@@ -109,7 +109,7 @@ def _structure(result: Result) -> Table:
     return Table("Structure coefficients", ["Item", *result.factors], rows, note)
 
 
-def _variance(result: Result) -> Table:
+def _variance(result: SolutionRecord) -> Table:
     variance = result.variance
     stages = {"variance": "Variance"}
     note = "Shares are of the items' total variance."
@@ -136,7 +136,7 @@ def _variance(result: Result) -> Table:
     )
 
 
-def _parameters(result: ConstrainedResult) -> Table:
+def _parameters(result: ConstrainedRecord) -> Table:
     rows = [
         [
             Cell(f"{row['lhs']} {row['op']} {row['rhs']}"),
@@ -149,7 +149,7 @@ def _parameters(result: ConstrainedResult) -> Table:
         ]
         for row in result.parameters.to_dict("records")
     ]
-    header = ["Parameter", "Estimate", "SE", "z", "p", "Std.", "SE (std.)"]
+    header = ["Parameter", "SampleMoments", "SE", "z", "p", "Std.", "SE (std.)"]
     note = (
         "=~ is a loading and ~~ a variance or covariance. Std. = fully standardised. Fixed "
         "parameters have no SE."

@@ -2,14 +2,15 @@
 
 import pandas as pd
 
-from efakit.fit.model import SALIENT
+from efakit.analyses.bootstrapping import BootstrapRecord
+from efakit.analyses.standard_errors import StandardErrorsRecord
+from efakit.model.factors import SALIENT
 from efakit.report.model import Cell, Table
 from efakit.report.numbers import bounded, interval, percent
 from efakit.report.solution import item_order
-from efakit.results.uncertainty import Bootstrap, StandardErrors
 
 
-def interval_tables(bootstrap: Bootstrap) -> list[Table]:
+def interval_tables(bootstrap: BootstrapRecord) -> list[Table]:
     result, model = bootstrap.result, bootstrap.result.model
     level = f"{100 * bootstrap.level:g}%"
     lower, upper = bootstrap.loadings_lower.to_numpy(), bootstrap.loadings_upper.to_numpy()
@@ -65,7 +66,7 @@ def interval_tables(bootstrap: Bootstrap) -> list[Table]:
     return tables
 
 
-def error_tables(errors: StandardErrors) -> list[Table]:
+def error_tables(errors: StandardErrorsRecord) -> list[Table]:
     def table(title: str, stub: str, frame: pd.DataFrame) -> Table:
         rows = [
             [Cell(name), *(bounded(value, 3) for value in values)]

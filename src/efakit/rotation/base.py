@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from efakit.arrays import Bools, Floats, Names, contiguous, numbered
-from efakit.errors import ModelError, OptionError
-from efakit.jit import Kernel
+from efakit.core.arrays import Bools, Floats, Names, contiguous, numbered
+from efakit.core.errors import ModelError, OptionError
+from efakit.core.jit import Kernel
 
 CriterionKernel = Kernel[[Floats, Floats, Floats, Floats], float]
 _NORMALISATIONS: dict[bool | str, str] = {

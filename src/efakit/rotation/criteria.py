@@ -6,9 +6,9 @@ j and l over the k factors.
 
 import numpy as np
 
-from efakit.arrays import Floats
-from efakit.jit import inner_kernel, typed_kernel
-from efakit.linalg.small import assign_matrix, cholesky, dot, invert
+from efakit.core.arrays import Floats
+from efakit.core.jit import inner_kernel, typed_kernel
+from efakit.core.linalg.small import assign_matrix, cholesky, dot, invert
 from efakit.rotation.solver import CRITERION
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from efakit.errors import check_count, check_number
+from efakit.core.errors import check_count, check_number
 from efakit.rotation import criteria
 from efakit.rotation.base import Criterion, CriterionKernel, fixed
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from efakit.arrays import Floats
-from efakit.errors import ModelError, OptionError, check_choice, check_number
+from efakit.core.arrays import Floats
+from efakit.core.errors import ModelError, OptionError, check_choice, check_number
 from efakit.rotation.base import Criterion, Rotation, fixed, unit_rows
 from efakit.rotation.families import Varimax
 

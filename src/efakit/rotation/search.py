@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from efakit.arrays import Floats, Ints, contiguous
-from efakit.errors import ModelError
-from efakit.linalg.dense import column_signs
+from efakit.core.arrays import Floats, Ints, contiguous
+from efakit.core.errors import ModelError
+from efakit.core.linalg.dense import column_signs
+from efakit.core.threads import spans, thread_map
 from efakit.rotation.base import Criterion, Rotation
 from efakit.rotation.solver import COLLAPSED, CONVERGED, minimise
-from efakit.threads import spans, thread_map
 
 STARTS = 30
 _SURVEY_TOLERANCE = 1e-5

@@ -11,9 +11,9 @@ from typing import TypeAlias
 
 import numpy as np
 
-from efakit.arrays import Floats, Ints
-from efakit.jit import inner_kernel, leaf_kernel, typed_kernel
-from efakit.linalg.small import (
+from efakit.core.arrays import Floats, Ints
+from efakit.core.jit import inner_kernel, leaf_kernel, typed_kernel
+from efakit.core.linalg.small import (
     add_multiple,
     assign,
     assign_matrix,

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from efakit.errors import OptionError, check_choice
+from efakit.core.errors import OptionError, check_choice
 from efakit.rotation import criteria
 from efakit.rotation.base import Criterion, Rotation
 from efakit.rotation.families import (
@@ -43,9 +43,22 @@ ROTATIONS = {row.name: row for row in _ROWS}
 def named_rotation(name: str, **options: Any) -> Rotation:
     """The rotation called `name`, with any of its options changed.
 
+    Parameters
+    ----------
+    name : str
+        Any name that `efa` takes as its `rotation`.
+    **options
+        Such as ``normalize``, ``oblique`` or the criterion's own parameter.
+
+    Returns
+    -------
+    Rotation
+        To give to `efa` or `rotate`.
+
     Examples
     --------
-    >>> named_rotation("oblimin", normalize=True)
+    >>> import efakit as ek
+    >>> ek.named_rotation("oblimin", normalize=True)
     Oblimin(gamma=0, oblique=True, normalize=True)
     """
     return with_options(ROTATIONS[check_choice("rotation", name, ROTATIONS)], options)

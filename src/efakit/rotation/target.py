@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from efakit.arrays import Bools, Floats, Names, contiguous, numbered
-from efakit.errors import OptionError
-from efakit.notes import listing
+from efakit.core.arrays import Bools, Floats, Names, contiguous, numbered
+from efakit.core.errors import OptionError
+from efakit.core.notes import listing
 from efakit.rotation import criteria
 from efakit.rotation.base import Criterion, CriterionKernel, fixed
 

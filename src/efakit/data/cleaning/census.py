@@ -10,7 +10,8 @@ from math import isnan
 
 import numpy as np
 
-from efakit import limits
+from efakit.core import limits
+from efakit.core.notes import Note
 from efakit.data.cleaning.parsing import GLANCE_ROWS, Parsed, Parser, Words
 from efakit.data.cleaning.roles import IDENTIFIER, excluded_by_name, role_of_words
 from efakit.data.cleaning.scales import numbered_label
@@ -18,9 +19,8 @@ from efakit.data.cleaning.tally import Tally
 from efakit.data.cleaning.weights import Weighting
 from efakit.data.faults import Cell
 from efakit.data.naming import select, unknown
-from efakit.data.request import ALL, Request
-from efakit.data.table import Table, from_frame
-from efakit.notes import Note
+from efakit.data.options import ALL, ReadOptions
+from efakit.data.table import RawTable, from_frame
 
 _MANY_WORDS = 60
 _FEWEST_FIRST_ROWS, _MOST_FIRST_CELLS = 500, 5_000_000
@@ -31,7 +31,7 @@ def first_rows(width: int) -> int:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Plan:
+class ColumnPlan:
     """Which columns to count, and how to parse them. `named` items were chosen by the user."""
 
     given_names: list[str]  # of all columns, before repeated ones were told apart
@@ -44,12 +44,12 @@ class Plan:
     @classmethod
     def of(
         cls,
-        first: Table,
+        first: RawTable,
         given_names: list[str],
-        request: Request,
+        request: ReadOptions,
         platform: str | None,
         weighting: Weighting | None,
-    ) -> "Plan":
+    ) -> "ColumnPlan":
         names = first.names
         reasons = {} if first.is_array else excluded_by_name(first, given_names, platform)
         named = _named(names, request)
@@ -77,24 +77,24 @@ class Plan:
             weighting=weighting,
         )
 
-    def parses_as(self, other: "Plan") -> bool:
+    def parses_as(self, other: "ColumnPlan") -> bool:
         own, others = (replace(plan.parser, decimals=None) for plan in (self, other))
         marks_agree = all(self.parser.mark(n) == other.parser.mark(n) for n in self.columns)
         return own == others and marks_agree and self.weighting == other.weighting
 
-    def places(self, table: Table) -> list[int]:
+    def places(self, table: RawTable) -> list[int]:
         if table.names == self.columns:
             return list(range(len(self.columns)))
         places = {name: j for j, name in enumerate(table.names)}
         return [places[name] for name in self.columns]
 
-    def parse(self, table: Table) -> Parsed:
+    def parse(self, table: RawTable) -> Parsed:
         places = self.places(table)
         is_weighted = self.weighting is not None and self.weighting.column is not None
         return self.parser.parse(table, places, places[-1] if is_weighted else None)
 
 
-def _named(names: list[str], request: Request) -> list[int] | None:
+def _named(names: list[str], request: ReadOptions) -> list[int] | None:
     if request.items is None or (request.items == [ALL] and ALL not in names):
         return None
     if not request.repeated:
@@ -105,7 +105,7 @@ def _named(names: list[str], request: Request) -> list[int] | None:
     return [places[item] for item in request.items]
 
 
-def _free_text(first: Table, columns: list[int]) -> dict[int, str]:
+def _free_text(first: RawTable, columns: list[int]) -> dict[int, str]:
     """Columns so plainly of remarks, names or dates that the rest need not be parsed."""
     reasons = {}
     for j in columns:
@@ -133,7 +133,7 @@ class Census:
     notes: tuple[Note, ...] = ()
 
     @classmethod
-    def of(cls, table: Table, plan: Plan, parsed: Parsed) -> "Census":
+    def of(cls, table: RawTable, plan: ColumnPlan, parsed: Parsed) -> "Census":
         tally = Tally.of(table.numbers)
         return cls(
             rows=len(table),
@@ -161,7 +161,7 @@ class Census:
         )
 
 
-def first_rows_with(cells: set[Cell], table: Table, parsed: Parsed) -> dict[Cell, int]:
+def first_rows_with(cells: set[Cell], table: RawTable, parsed: Parsed) -> dict[Cell, int]:
     """The number, among all the table's rows, of the first that holds each cell, if any does."""
     found = {}
     for name, value in cells:

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from efakit.arrays import Bools, Floats
+from efakit.core.arrays import Bools, Floats
+from efakit.core.notes import Note, brief, listing
 from efakit.data.cells import answer_of
 from efakit.data.cleaning.false_ends import is_false_end
 from efakit.data.cleaning.roles import MOST_POINTS
@@ -14,8 +15,7 @@ from efakit.data.cleaning.scales import is_non_answer, ladders
 from efakit.data.cleaning.tally import LOWEST_BIN, Tally
 from efakit.data.cleaning.word_faults import decimal_remedies
 from efakit.data.faults import Fault, as_missing, as_real
-from efakit.data.request import plain_number
-from efakit.notes import Note, brief, listing
+from efakit.data.options import plain_number
 
 _LARGE: list[float] = [77, 88, 97, 98, 99, 666, 777, 888, 997, 998, 999, 7777, 8888]
 _LARGE += [9997, 9998, 9999, 99999, 999999, 9999999, 99.9, 99.99, 999.9, 999.99]

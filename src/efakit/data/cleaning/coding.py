@@ -5,19 +5,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from efakit.arrays import Floats
-from efakit.data.cleaning.census import Plan
+from efakit.core.arrays import Floats
+from efakit.data.cleaning.census import ColumnPlan
 from efakit.data.cleaning.keying import reverse
 from efakit.data.cleaning.parsing import Parsed
 from efakit.data.cleaning.words import recode
 from efakit.data.dataset import Dataset, Selection, Source
-from efakit.data.request import Scale
-from efakit.data.table import Table
+from efakit.data.options import Scale
+from efakit.data.table import RawTable
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Coding:
-    plan: Plan
+    plan: ColumnPlan
     items: tuple[str, ...]
     scales: Mapping[str, Scale]
     reversed: Mapping[str, list[float]]
@@ -33,7 +33,7 @@ class Coding:
             other.reversed,
         )
 
-    def apply(self, table: Table, parsed: Parsed) -> Dataset:
+    def apply(self, table: RawTable, parsed: Parsed) -> Dataset:
         """The answers in a parsed table, with whichever identifiers it has."""
         values = coded(table, parsed, self.items, self.scales, bool(self.reversed))
         reverse(values, self.items, self.reversed)
@@ -51,7 +51,7 @@ class Coding:
 
 
 def coded(
-    table: Table,
+    table: RawTable,
     parsed: Parsed,
     columns: tuple[str, ...],
     scales: Mapping[str, Scale],

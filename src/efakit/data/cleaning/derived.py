@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
-from efakit.arrays import Floats
+from efakit.core.arrays import Floats
 from efakit.data.cleaning.evidence import Columns, Evidence
 
 TOTAL = "a total or mean of other columns"

@@ -7,7 +7,7 @@ from math import log, sqrt
 
 import numpy as np
 
-from efakit.arrays import Floats, Ints
+from efakit.core.arrays import Floats, Ints
 from efakit.data.cleaning.codes import are_usual_codes
 from efakit.data.cleaning.tally import BIN_VALUES, LOWEST_BIN, Tally
 

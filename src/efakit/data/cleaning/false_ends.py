@@ -5,7 +5,7 @@ Those who give an extreme answer lean the same way on related items. Those who s
 
 import numpy as np
 
-from efakit.arrays import Bools, Floats, Ints
+from efakit.core.arrays import Bools, Floats, Ints
 
 _MOST_ITEMS, _FEWEST_ROWS, _ENOUGH_CASES = 40, 300, 150
 # The evidence that it takes: less for a 0 below 1, which is the commonest code by far.

@@ -6,19 +6,19 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from efakit.arrays import Bools, Floats, Ints
+from efakit.core.arrays import Bools, Floats, Ints
+from efakit.core.notes import Note, counted
 from efakit.data.cells import answer_of, is_words
 from efakit.data.cleaning.codes import are_usual_codes
 from efakit.data.cleaning.scales import is_known_answer
-from efakit.data.table import Table
-from efakit.notes import Note, counted
+from efakit.data.table import RawTable
 
 LAST_ROWS = 30
 _SUMMARY = re.compile(r"(grand )?(totals?|sum|means?|average|sd|median):?")
 _MOST_COLUMNS, _GLANCE_ROWS, _FEWEST_ABOVE = 40, 100, 8
 
 
-def footer_rows(first: Table, last: Table, rows: int, columns: Sequence[str]) -> int:
+def footer_rows(first: RawTable, last: RawTable, rows: int, columns: Sequence[str]) -> int:
     """How many rows end a table of `rows`, given its first and last ones with `columns` parsed."""
     size = min(len(last), LAST_ROWS, max(rows // 3, min(rows - 2, 3)))
     if size < 1 or not columns:
@@ -50,7 +50,7 @@ def footer_note(count: int) -> Note:
     return Note("footer", f"Left out {rows} under the answers: totals, means, tallies or remarks.")
 
 
-def _labelled(first: Table, count: int, last: Table, size: int) -> Bools:
+def _labelled(first: RawTable, count: int, last: RawTable, size: int) -> Bools:
     """The rows that start with a word such as "Total", or hold nothing but a remark."""
     marked = np.zeros(size, bool)
     if 0 not in last.texts or last.names[0] != first.names[0]:
@@ -64,7 +64,7 @@ def _labelled(first: Table, count: int, last: Table, size: int) -> Bools:
     return marked
 
 
-def _is_blank(table: Table, size: int, start: int = 0) -> Bools:
+def _is_blank(table: RawTable, size: int, start: int = 0) -> Bools:
     blank: Bools = np.logical_and.reduce(np.isnan(table.numbers[-size:, start:]), axis=1)
     for j, column in table.texts.items():
         if j >= start and blank.any():

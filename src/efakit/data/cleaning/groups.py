@@ -12,7 +12,7 @@ FEWEST_ITEMS = 3
 
 
 @dataclass(eq=False)
-class Group:
+class ColumnGroup:
     """`core` holds the ratings on its usual scale, and is empty if its members are measures."""
 
     members: list[int]
@@ -21,7 +21,7 @@ class Group:
     is_mixed: bool = False
 
     @classmethod
-    def of(cls, members: list[int], evidence: Evidence, is_family: bool = False) -> "Group":
+    def of(cls, members: list[int], evidence: Evidence, is_family: bool = False) -> "ColumnGroup":
         are_ratings = 2 * sum(evidence.is_rating[j] for j in members) > len(members)
         core = evidence.usual(members) if are_ratings else []
         if 0 < len(core) < len(members):
@@ -32,8 +32,8 @@ class Group:
     def __len__(self) -> int:
         return len(self.members)
 
-    def joined(self, other: "Group", is_one_scale: bool) -> "Group":
-        return Group(
+    def joined(self, other: "ColumnGroup", is_one_scale: bool) -> "ColumnGroup":
+        return ColumnGroup(
             sorted(self.members + other.members),
             sorted(self.core + other.core) if self.core else [],
             sorted(self.families + other.families),
@@ -51,9 +51,9 @@ class Group:
         return len(self) > FEWEST_ITEMS and beside >= 0.6 * len(self)
 
 
-def questionnaires(groups: Sequence[Group], evidence: Evidence) -> list[Group]:
+def questionnaires(groups: Sequence[ColumnGroup], evidence: Evidence) -> list[ColumnGroup]:
     """The largest first, and none that is only a few background columns that look alike."""
-    blocks: list[Group] = []
+    blocks: list[ColumnGroup] = []
     for group in sorted(groups, key=len, reverse=True):
         alike = (at for at, block in enumerate(blocks) if _is_one_scale(block, group, evidence))
         if (at := next(alike, None)) is not None and _may_join(blocks[at], group, evidence):
@@ -73,7 +73,7 @@ def questionnaires(groups: Sequence[Group], evidence: Evidence) -> list[Group]:
     return [block for block in blocks if _stands_alone(block, blocks, evidence)] or blocks[:1]
 
 
-def _is_one_scale(first: Group, second: Group, evidence: Evidence) -> bool:
+def _is_one_scale(first: ColumnGroup, second: ColumnGroup, evidence: Evidence) -> bool:
     if not (first.core and second.core):
         return not (first.core or second.core)
     if not evidence.differ(first.core, second.core):
@@ -81,7 +81,7 @@ def _is_one_scale(first: Group, second: Group, evidence: Evidence) -> bool:
     return len({evidence.spans[evidence.usual(group.core)[0]] for group in (first, second)}) == 1
 
 
-def _may_join(larger: Group, smaller: Group, evidence: Evidence) -> bool:
+def _may_join(larger: ColumnGroup, smaller: ColumnGroup, evidence: Evidence) -> bool:
     """Beside numbered items, other columns on their scale must look like a subscale."""
     if smaller.families or not larger.families:
         return True
@@ -91,7 +91,7 @@ def _may_join(larger: Group, smaller: Group, evidence: Evidence) -> bool:
     return smaller.is_run and is_coherent
 
 
-def _are_formats(larger: Group, smaller: Group, evidence: Evidence) -> bool:
+def _are_formats(larger: ColumnGroup, smaller: ColumnGroup, evidence: Evidence) -> bool:
     """Whether two groups on different scales are formats within one questionnaire."""
     if bool(larger.families) != bool(smaller.families):
         return False
@@ -117,7 +117,7 @@ def _are_formats(larger: Group, smaller: Group, evidence: Evidence) -> bool:
     return turns > 4 or across >= RELATED * max(least, RELATED * most)
 
 
-def _stands_alone(block: Group, blocks: list[Group], evidence: Evidence) -> bool:
+def _stands_alone(block: ColumnGroup, blocks: list[ColumnGroup], evidence: Evidence) -> bool:
     if block.families and block.core and len(block) > 4 and not block.is_mixed:
         return True
     least = 0.0 if block.families and block.core else 0.25

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from efakit.data.cleaning.census import Census, Plan, first_rows, first_rows_with
+from efakit.data.cleaning.census import Census, ColumnPlan, first_rows, first_rows_with
 from efakit.data.cleaning.footers import footer_note, footer_rows
 from efakit.data.cleaning.items import Inspection, no_rows
 from efakit.data.cleaning.keying import net_reversals
@@ -17,13 +17,13 @@ from efakit.data.cleaning.weights import Weighting
 from efakit.data.dataset import Dataset, Source
 from efakit.data.faults import Cell, Place, Refusal
 from efakit.data.naming import distinct_names
-from efakit.data.request import Request
-from efakit.data.table import Table
+from efakit.data.options import ReadOptions
+from efakit.data.table import RawTable
 
 
 def dataset_from(
-    whole: Table,
-    request: Request,
+    whole: RawTable,
+    request: ReadOptions,
     parts: Sequence[tuple[str, int]] = (),
     trusted: Collection[str] = (),
 ) -> Dataset:
@@ -35,9 +35,9 @@ def dataset_from(
     if not table.numbers.size:
         raise no_rows(request, trials, unmet)
 
-    def planned(table: Table) -> tuple[Table, Plan, Parsed]:
+    def planned(table: RawTable) -> tuple[RawTable, ColumnPlan, Parsed]:
         first = table.first(first_rows(len(table.names)))
-        plan = Plan.of(first, given_names, request, platform, weighting)
+        plan = ColumnPlan.of(first, given_names, request, platform, weighting)
         return first, plan, plan.parse(first)
 
     first, plan, first_parsed = planned(table)
@@ -57,7 +57,7 @@ def dataset_from(
 
 
 def _places(
-    table: Table, parsed: Parsed, parts: Sequence[tuple[str, int]], cells: set[Cell]
+    table: RawTable, parsed: Parsed, parts: Sequence[tuple[str, int]], cells: set[Cell]
 ) -> dict[Cell, Place]:
     starts = np.cumsum([0, *(size for _, size in parts)])
     places: dict[Cell, Place] = {}
@@ -67,10 +67,10 @@ def _places(
     return places
 
 
-def revised(dataset: Dataset, request: Request) -> Dataset:
+def revised(dataset: Dataset, request: ReadOptions) -> Dataset:
     """Apply further options to data that have been read. They may name any column of the table."""
     before, items = dataset.source, list(dataset.items)
-    table = Table(names=items, numbers=dataset.values.copy(), index=dataset.index)
+    table = RawTable(names=items, numbers=dataset.values.copy(), index=dataset.index)
     if (whole := dataset.table) is not None:
         places = {name: j for j, name in enumerate(whole.names)}
         coded = {places[item] for item in items}
@@ -98,9 +98,9 @@ def revised(dataset: Dataset, request: Request) -> Dataset:
     )
 
 
-def continued(before: Source, after: Source, request: Request) -> Source:
+def continued(before: Source, after: Source, request: ReadOptions) -> Source:
     """The record of two readings in turn, the second by `request`."""
-    options = Request(**before.options).then(Request(**after.options)).record()
+    options = ReadOptions(**before.options).then(ReadOptions(**after.options)).record()
     for name in ("answer_order", "labels"):
         if all(isinstance(source.options.get(name), dict) for source in (before, after)):
             options[name] = before.options[name] | after.options[name]

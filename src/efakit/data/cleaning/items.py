@@ -7,10 +7,11 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from efakit.arrays import Floats
+from efakit.core.arrays import Floats
+from efakit.core.errors import DataError, Remedy
 from efakit.data.cells import answer_of
 from efakit.data.cleaning.blocks import find_items
-from efakit.data.cleaning.census import Census, Plan
+from efakit.data.cleaning.census import Census, ColumnPlan
 from efakit.data.cleaning.codes import Answers, code_faults, lone_values
 from efakit.data.cleaning.coding import Coding, coded
 from efakit.data.cleaning.evidence import Evidence
@@ -28,13 +29,12 @@ from efakit.data.cleaning.roles import IDENTIFIER, UNORDERED, excluded_by_values
 from efakit.data.cleaning.scales import numbered_label
 from efakit.data.cleaning.tally import Tally
 from efakit.data.cleaning.word_faults import sharing_words, stray_faults, unordered_fault
-from efakit.data.cleaning.words import Column, interpret, numerals_of
-from efakit.data.dataset import Block, Selection, Source
+from efakit.data.cleaning.words import WordedColumn, interpret, numerals_of
+from efakit.data.dataset import ItemBlock, Selection, Source
 from efakit.data.faults import Fault, Refusal
 from efakit.data.naming import shorthand
-from efakit.data.request import Request, Scale, numbers_in
-from efakit.data.table import Table
-from efakit.errors import DataError, Remedy
+from efakit.data.options import ReadOptions, Scale, numbers_in
+from efakit.data.table import RawTable
 
 _LONG_BLOCK = 5
 
@@ -43,18 +43,18 @@ _LONG_BLOCK = 5
 class Inspection:
     """A table as its `census` and its `first` rows show it. `trusted` items were checked before."""
 
-    first: Table
+    first: RawTable
     parsed: Parsed
-    plan: Plan
+    plan: ColumnPlan
     census: Census
-    request: Request
+    request: ReadOptions
     trusted: Collection[str] = ()
 
     def coding(self) -> Coding:
         """Raises a Refusal with every fault."""
         plan, request = self.plan, self.request
         selection = self._selection() if plan.named is None else None
-        blocks = selection.blocks if selection else (Block(tuple(plan.named or ()), ""),)
+        blocks = selection.blocks if selection else (ItemBlock(tuple(plan.named or ()), ""),)
         reasons = {**plan.left_out, **(selection.left_out if selection else {})}
         left_out = {name: reasons[name] for name in self.first.names if name in reasons}
         items = tuple(item for block in blocks for item in block.items)
@@ -104,13 +104,13 @@ class Inspection:
         if not live:
             return Selection((), reasons)
         if self.request.items is not None or self.first.is_array:
-            return Selection((Block(tuple(live), ""),), reasons)
+            return Selection((ItemBlock(tuple(live), ""),), reasons)
         worded = {name for name, why in reasons.items() if why == UNORDERED}
         found = find_items(live, Evidence(*self._of(live)), self.first, worded)
         return replace(found, left_out={**reasons, **found.left_out})
 
     def _faults(
-        self, blocks: Sequence[Block], items: tuple[str, ...], left_out: dict[str, str]
+        self, blocks: Sequence[ItemBlock], items: tuple[str, ...], left_out: dict[str, str]
     ) -> Iterator[Fault]:
         plan, request, names = self.plan, self.request, self.first.names
         if len(blocks) > 1:
@@ -145,7 +145,7 @@ class Inspection:
             yield from plan.weighting.faults(tally, self.census.words.get(name), self.census.rows)
 
     @cached_property
-    def _worded(self) -> dict[str, Column]:
+    def _worded(self) -> dict[str, WordedColumn]:
         """The columns that hold words or stand for them, each with what they mean."""
         first, census, columns = self.first, self.census, {}
         positions = {name: j for j, name in enumerate(first.names)} if first.texts else {}
@@ -157,7 +157,7 @@ class Inspection:
             )
             is_worded = name in census.words or self.request.has_scale_for(name)
             if (is_worded or labels or categories) and name not in self.plan.left_out:
-                columns[name] = Column(
+                columns[name] = WordedColumn(
                     name=name,
                     words=census.words.get(name, Words.none()),
                     levels=census.tally.levels(j),
@@ -191,7 +191,7 @@ class Inspection:
         return found
 
     @property
-    def _unordered(self) -> list[Column]:
+    def _unordered(self) -> list[WordedColumn]:
         return [c for c in self._worded.values() if c.words.total and c.scale is None]
 
     @cached_property
@@ -227,7 +227,7 @@ class Inspection:
         )
 
 
-def no_rows(request: Request, trials: int, unmet: int) -> DataError:
+def no_rows(request: ReadOptions, trials: int, unmet: int) -> DataError:
     if unmet and not trials:
         return DataError(f"No row has {described(request.where or [])}. Check that condition.")
     if trials:
@@ -238,7 +238,7 @@ def no_rows(request: Request, trials: int, unmet: int) -> DataError:
     return DataError("The data have no rows of answers. Give a header, then a row per respondent.")
 
 
-def _categories(table: Table, j: int | None, request: Request) -> list[str] | None:
+def _categories(table: RawTable, j: int | None, request: ReadOptions) -> list[str] | None:
     kind = table.texts[j].dtype if j is not None and j in table.texts else None
     if not (isinstance(kind, pd.CategoricalDtype) and kind.ordered):
         return None
@@ -246,5 +246,5 @@ def _categories(table: Table, j: int | None, request: Request) -> list[str] | No
     return [answer for answer in answers if answer not in request.missing_words]
 
 
-def _is_boolean(table: Table, name: str) -> bool:
+def _is_boolean(table: RawTable, name: str) -> bool:
     return pd.api.types.is_bool_dtype(table.as_given([table.names.index(name)]).iloc[:, 0])

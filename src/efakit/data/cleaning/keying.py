@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from efakit.arrays import Floats
+from efakit.core.arrays import Floats
+from efakit.core.errors import OptionError
 from efakit.data.cleaning.roles import MOST_POINTS
 from efakit.data.naming import select
-from efakit.errors import OptionError
 
 
 def reversals(

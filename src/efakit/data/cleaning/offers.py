@@ -3,17 +3,17 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
-from efakit.data.dataset import Block
+from efakit.core.errors import Remedy
+from efakit.core.notes import brief, counted, listing
+from efakit.data.dataset import ItemBlock
 from efakit.data.faults import Fault
 from efakit.data.naming import by_number, shorthand
-from efakit.errors import Remedy
-from efakit.notes import brief, counted, listing
 
 _MOST_FAMILIES = 40
 
 
-def several_questionnaires(blocks: Sequence[Block], names: list[str]) -> Fault:
-    def offers(block: Block) -> Iterator[Remedy]:
+def several_questionnaires(blocks: Sequence[ItemBlock], names: list[str]) -> Fault:
+    def offers(block: ItemBlock) -> Iterator[Remedy]:
         purpose = f"{_span(block.items)} ({block.scale})"
         yield Remedy(f"To analyse {purpose}", "items", shorthand(block.items, names))
         for family in block.families[:_MOST_FAMILIES]:

@@ -10,11 +10,11 @@ from math import nan
 import numpy as np
 import pandas as pd
 
-from efakit.arrays import Ints
+from efakit.core.arrays import Ints
 from efakit.data.cells import BLANKS, TWO_READINGS, answer_of, decimal_mark, number
 from efakit.data.cleaning.scales import numbered_label
-from efakit.data.request import Request, numbers_in
-from efakit.data.table import Table
+from efakit.data.options import ReadOptions, numbers_in
+from efakit.data.table import RawTable
 
 GLANCE_ROWS = 500
 _MOST_WORDS = 200  # far more than any scale has
@@ -75,7 +75,7 @@ class Parser:
     decimals: Mapping[str, str] | None = None  # of the columns that prove their own
 
     @classmethod
-    def of(cls, first: Table, columns: Iterable[int], request: Request) -> "Parser":
+    def of(cls, first: RawTable, columns: Iterable[int], request: ReadOptions) -> "Parser":
         """The parser for a table with these first rows."""
         texts = {first.names[j]: first.texts[j] for j in columns if j in first.texts}
         listed = (a for name in texts for scale in request.scales_for(name) for a in scale)
@@ -92,7 +92,7 @@ class Parser:
     def mark(self, column: str) -> str:
         return (self.decimals or {}).get(column, self.decimal)
 
-    def parse(self, table: Table, columns: Sequence[int], spared: int | None = None) -> Parsed:
+    def parse(self, table: RawTable, columns: Sequence[int], spared: int | None = None) -> Parsed:
         """Fill in `table.numbers`. Missing codes do not apply to the `spared` column."""
         worded, emptied = {}, set()
         for j in (j for j in columns if j in table.texts) if table.texts else ():

@@ -2,17 +2,17 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from efakit.data.cleaning.census import Census, Plan
+from efakit.core.errors import OptionError
+from efakit.core.notes import Note, counted, listing
+from efakit.data.cleaning.census import Census, ColumnPlan
 from efakit.data.cleaning.respondents import described
 from efakit.data.cleaning.words import numerals_of
 from efakit.data.dataset import Selection
-from efakit.data.request import Request, Scale
-from efakit.data.table import Table
-from efakit.errors import OptionError
-from efakit.notes import Note, counted, listing
+from efakit.data.options import ReadOptions, Scale
+from efakit.data.table import RawTable
 
 
-def item_labels(table: Table, items: Sequence[str], request: Request) -> dict[str, str]:
+def item_labels(table: RawTable, items: Sequence[str], request: ReadOptions) -> dict[str, str]:
     given = request.labels if isinstance(request.labels, dict) else {}
     if given and given.keys().isdisjoint(table.names) and not request.repeated:
         raise OptionError(
@@ -25,8 +25,8 @@ def item_labels(table: Table, items: Sequence[str], request: Request) -> dict[st
 
 def reading_notes(
     census: Census,
-    plan: Plan,
-    request: Request,
+    plan: ColumnPlan,
+    request: ReadOptions,
     items: Sequence[str],
     scales: Mapping[str, Scale],
     ends: Mapping[str, Sequence[float]],

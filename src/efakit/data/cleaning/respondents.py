@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from efakit.arrays import Bools
+from efakit.core.arrays import Bools
+from efakit.core.errors import OptionError
 from efakit.data.cells import BLANKS, answer_of, number
 from efakit.data.cleaning.roles import name_key
 from efakit.data.naming import unknown
-from efakit.data.request import Request, split_answers
-from efakit.data.table import Table
-from efakit.errors import OptionError
+from efakit.data.options import ReadOptions, split_answers
+from efakit.data.table import RawTable
 
 _RELATION = re.compile(r"==|!=|<=|>=|=|<|>")
 _ORDERS: dict[str, Callable[[Any, Any], bool]] = {
@@ -41,7 +41,7 @@ class Condition:
     values: frozenset[float | str]
 
     @classmethod
-    def of(cls, column: str, relation: str, given: list[Any], table: Table) -> "Condition":
+    def of(cls, column: str, relation: str, given: list[Any], table: RawTable) -> "Condition":
         values = set(map(_value, given))
         labels = table.value_labels.get(column, {})
         values |= {_value(code) for code, label in labels.items() if _value(label) in values}
@@ -54,7 +54,7 @@ class Condition:
                 )
         return cls(column, relation, frozenset(values))
 
-    def holds(self, table: Table) -> Bools:
+    def holds(self, table: RawTable) -> Bools:
         j = table.names.index(self.column)
         column = table.texts[j].astype(str) if j in table.texts else table.numbers[:, j]
         cells, distinct = pd.factorize(column)
@@ -83,7 +83,7 @@ class RowFilter:
     genuine: tuple[Condition, ...] = ()
 
     @classmethod
-    def of(cls, table: Table, request: Request, platform: str | None) -> "RowFilter":
+    def of(cls, table: RawTable, request: ReadOptions, platform: str | None) -> "RowFilter":
         asked = tuple(
             Condition.of(column, relation, values, table)
             for entry in request.where or ()
@@ -103,7 +103,7 @@ class RowFilter:
     def columns(self) -> list[str]:
         return [condition.column for condition in (*self.asked, *self.genuine)]
 
-    def apply(self, table: Table) -> tuple[Table, int]:
+    def apply(self, table: RawTable) -> tuple[RawTable, int]:
         """The rows that are kept, and the number of trial runs among the others."""
         if not self.columns:
             return table, 0
@@ -153,7 +153,7 @@ def _parsed(entry: Any, names: list[str]) -> Iterator[tuple[str, str, list[Any]]
     yield text[: relation.start()].strip(), relation[0], [part.strip("'\"") for part in values]
 
 
-def _is_present(column: str, names: list[str], request: Request) -> bool:
+def _is_present(column: str, names: list[str], request: ReadOptions) -> bool:
     if column not in names and not request.repeated:
         raise unknown(column, names)
     return column in names

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from efakit.arrays import Floats
+from efakit.core.arrays import Floats
 from efakit.data.cells import DATE, UNSTORED, answer_of
 from efakit.data.cleaning.parsing import Words
 from efakit.data.cleaning.tally import Tally
-from efakit.data.table import Table
+from efakit.data.table import RawTable
 
 IDENTIFIER = "an identifier"
 DATES = "dates or times"
@@ -71,7 +71,7 @@ def platform_of(names: Sequence[str]) -> str | None:
     return next(found, None)
 
 
-def excluded_by_name(table: Table, names: list[str], platform: str | None) -> dict[int, str]:
+def excluded_by_name(table: RawTable, names: list[str], platform: str | None) -> dict[int, str]:
     reasons = {}
     if platform:
         own = _SIGNATURES[platform].union(_PLATFORMS[platform][2].split())

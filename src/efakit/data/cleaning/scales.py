@@ -11,7 +11,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 from unicodedata import combining, normalize
 
-from efakit.data.request import Scale
+from efakit.data.options import Scale
 
 _MIDDLE = "neutral|neither|undecided|unsure|not sure|uncertain|in between|mixed"
 # Degrees of a two-sided scale, strongest first.

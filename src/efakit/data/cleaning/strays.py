@@ -7,8 +7,8 @@ from enum import Enum
 from efakit.data.cleaning.derived import TOTAL, is_a_sum
 from efakit.data.cleaning.evidence import CLOSELY_RELATED, RELATED, Evidence
 from efakit.data.cleaning.families import is_sentence, sounds_like_background, sounds_like_summary
-from efakit.data.cleaning.groups import FEWEST_ITEMS, Group
-from efakit.data.table import Table
+from efakit.data.cleaning.groups import FEWEST_ITEMS, ColumnGroup
+from efakit.data.table import RawTable
 
 _EDGE = 4  # columns at each end of a block without numbered names, which may be background
 
@@ -33,7 +33,7 @@ class Strays:
 
     names: Sequence[str]
     evidence: Evidence
-    table: Table
+    table: RawTable
     categories: list[float]  # where columns of unordered words stand among these
     reasons: dict[int, str]
     doubtful: set[int] = field(default_factory=set)
@@ -50,7 +50,7 @@ class Strays:
                 del kept[end]
         return kept or columns
 
-    def place(self, blocks: list[Group]) -> None:
+    def place(self, blocks: list[ColumnGroup]) -> None:
         """Judge every column that is not at the heart of a block, and update the members."""
         hearts = [self._heart(block) for block in blocks]
         home = {j: at for at, block in enumerate(blocks) for j in block.members}
@@ -67,7 +67,7 @@ class Strays:
         for block, members in zip(blocks, kept, strict=True):
             block.members = sorted(members)
 
-    def _heart(self, block: Group) -> list[int]:
+    def _heart(self, block: ColumnGroup) -> list[int]:
         is_coarse = self.evidence.is_coarse
         heart = block.core or [j for j in block.members if not is_coarse[j]] or block.members
         if block.core and not block.families and len(block) < len(self.names):
@@ -75,7 +75,7 @@ class Strays:
             return heart[edge : -edge or None] if edge > 0 else heart
         return heart
 
-    def _nearest(self, j: int, blocks: list[Group]) -> int:
+    def _nearest(self, j: int, blocks: list[ColumnGroup]) -> int:
         is_near = (bool(b.core) and self.evidence.is_near_scale(j, b.core) for b in blocks)
         return next((at for at, near in enumerate(is_near) if near), 0) if blocks[1:] else 0
 
@@ -85,7 +85,7 @@ class Strays:
             2 * sum(self.names[k] in self.table.nominal for k in items) < len(items)
         )
 
-    def _judged(self, j: int, heart: list[int], block: Group) -> str | None:
+    def _judged(self, j: int, heart: list[int], block: ColumnGroup) -> str | None:
         """The reason to leave a column out, or None."""
         evidence, (claim, reason) = self.evidence, self._claim(j, heart, block)
         others = (
@@ -111,7 +111,7 @@ class Strays:
             self.doubtful.add(j)
         return None if is_in else reason
 
-    def _claim(self, j: int, heart: list[int], block: Group) -> tuple[_Claim, str]:
+    def _claim(self, j: int, heart: list[int], block: ColumnGroup) -> tuple[_Claim, str]:
         evidence = self.evidence
         in_family = any(j in family for family in block.families)
         on_scale = (

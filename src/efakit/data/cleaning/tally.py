@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from efakit.arrays import Floats, Ints, contiguous
-from efakit.jit import kernel
-from efakit.threads import spans, thread_map
+from efakit.core.arrays import Floats, Ints, contiguous
+from efakit.core.jit import kernel
+from efakit.core.threads import spans, thread_map
 
 LOWEST_BIN, BINS = -10, 32
 BIN_VALUES = np.arange(LOWEST_BIN, LOWEST_BIN + BINS, dtype=np.float64)

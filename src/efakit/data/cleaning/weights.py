@@ -5,15 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from efakit.arrays import Floats
+from efakit.core.arrays import Floats
+from efakit.core.errors import DataError, OptionError, Remedy
+from efakit.core.notes import Note
 from efakit.data.cleaning.parsing import Words
 from efakit.data.cleaning.tally import Tally
 from efakit.data.faults import Fault
 from efakit.data.naming import select
-from efakit.data.request import NO_WEIGHTS, Request
-from efakit.data.table import Table
-from efakit.errors import DataError, OptionError, Remedy
-from efakit.notes import Note
+from efakit.data.options import NO_WEIGHTS, ReadOptions
+from efakit.data.table import RawTable
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Weighting:
     is_declared: bool = False  # by the file, whose rule is that a case without a weight is out
 
     @classmethod
-    def of(cls, table: Table, request: Request) -> "Weighting | None":
+    def of(cls, table: RawTable, request: ReadOptions) -> "Weighting | None":
         """For a table that still has all its rows."""
         option = "weights" if request.frequencies is None else "frequencies"
         asked = getattr(request, option)
@@ -42,7 +42,7 @@ class Weighting:
             raise OptionError(f"{option} must name one column, not {asked!r}.")
         return cls(option, table.names[column])
 
-    def values(self, table: Table) -> Floats:
+    def values(self, table: RawTable) -> Floats:
         """For the rows of a parsed table."""
         if self.given is not None:
             return self.given[table.row_numbers]

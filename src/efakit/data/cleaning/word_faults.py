@@ -2,18 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 
+from efakit.core.errors import Remedy
+from efakit.core.notes import brief, listing
 from efakit.data.cleaning.roles import DATES, MOST_ANSWERS, role_of_words
-from efakit.data.cleaning.words import Column
+from efakit.data.cleaning.words import WordedColumn
 from efakit.data.faults import Fault, as_missing, leaving_out
-from efakit.data.request import plain_number
-from efakit.errors import Remedy
-from efakit.notes import brief, listing
+from efakit.data.options import plain_number
 
 _IN_ORDER = Remedy("To give the answers in order, lowest first", "answer_order")
 
 
-def stray_faults(columns: Sequence[Column]) -> Iterator[Fault]:
-    holders: dict[str | float, list[Column]] = {}
+def stray_faults(columns: Sequence[WordedColumn]) -> Iterator[Fault]:
+    holders: dict[str | float, list[WordedColumn]] = {}
     for column in columns:
         for stray in column.strays:
             holders.setdefault(stray, []).append(column)
@@ -43,9 +43,9 @@ def decimal_remedies() -> list[Remedy]:
     ]
 
 
-def sharing_words(columns: Sequence[Column]) -> list[list[Column]]:
+def sharing_words(columns: Sequence[WordedColumn]) -> list[list[WordedColumn]]:
     """Sets of columns that draw on the same few words."""
-    groups: list[tuple[set[str], list[Column]]] = []
+    groups: list[tuple[set[str], list[WordedColumn]]] = []
     for column in sorted(columns, key=lambda column: -len(column.words.counts)):
         answers = set(column.words.counts)
         for words, members in groups:
@@ -59,7 +59,7 @@ def sharing_words(columns: Sequence[Column]) -> list[list[Column]]:
     return [sorted(members, key=places.__getitem__) for _, members in groups]
 
 
-def unordered_fault(columns: Sequence[Column], rows: int, shorthand: str) -> Fault:
+def unordered_fault(columns: Sequence[WordedColumn], rows: int, shorthand: str) -> Fault:
     names = listing((brief(column.name) for column in columns), 4)
     if role_of_words(columns[0].words, rows) == DATES:
         return Fault(f"{names} holds dates.", (leaving_out(shorthand),))
@@ -69,6 +69,6 @@ def unordered_fault(columns: Sequence[Column], rows: int, shorthand: str) -> Fau
     )
 
 
-def _answers(columns: Sequence[Column]) -> str:
+def _answers(columns: Sequence[WordedColumn]) -> str:
     spellings = {a: typed for column in columns for a, typed in column.words.spellings.items()}
     return listing((repr(typed[:80]) for typed in spellings.values()), 2 * MOST_ANSWERS)

@@ -9,7 +9,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from efakit.arrays import Floats
+from efakit.core.arrays import Floats
 from efakit.data.cells import DATE, TWO_READINGS, UNSTORED, answer_of, number
 from efakit.data.cleaning.parsing import WordedCells, Words
 from efakit.data.cleaning.roles import MOST_ANSWERS
@@ -21,14 +21,14 @@ from efakit.data.cleaning.scales import (
     ladders,
     numbered_label,
 )
-from efakit.data.request import Request, Scale, numbers_in
+from efakit.data.options import ReadOptions, Scale, numbers_in
 
 _REMARK = re.compile(r"\d+ [\w ]+")
 _TRUTH = {"false": "0", "no": "0", "true": "1", "yes": "1"}
 
 
 @dataclass(eq=False, kw_only=True)
-class Column:
+class WordedColumn:
     """A column that holds words, or whose numbers are labelled with them.
 
     Its `scale` codes its words and any numerals that stand for another code. A stray is an answer
@@ -86,7 +86,7 @@ def recode(values: Floats, worded: WordedCells | None, scale: Scale) -> None:
         np.copyto(values, codes[worded.cells], where=worded.cells >= 0)
 
 
-def interpret(columns: Sequence[Column], request: Request) -> None:
+def interpret(columns: Sequence[WordedColumn], request: ReadOptions) -> None:
     """Give each column a scale, if one is declared, numbered or known."""
     real = numbers_in(request.real_values)
     open_columns = [column for column in columns if not _declared(column, request)]
@@ -104,7 +104,7 @@ def _numeral(answer: str) -> float | None:
     return number(answer)
 
 
-def _declared(column: Column, request: Request) -> bool:
+def _declared(column: WordedColumn, request: ReadOptions) -> bool:
     """Take the codes that the user or an ordered type gives."""
     is_own, answers = request.has_scale_for(column.name), column.words.counts
     scales = request.scales_for(column.name) if is_own or answers else []
@@ -135,7 +135,7 @@ def _respelled(scale: Scale, answers: Iterable[str]) -> Scale:
     return {answer: codes[folded(answer)] for answer in answers if folded(answer) in codes} | scale
 
 
-def _numbered(column: Column, real: Sequence[float]) -> None:
+def _numbered(column: WordedColumn, real: Sequence[float]) -> None:
     """Settle a column that is mostly numbers, bare or in labels such as "5 - Very much"."""
     counts = column.words.counts
     labels = {
@@ -160,9 +160,9 @@ def _numbered(column: Column, real: Sequence[float]) -> None:
         column.problem = "which stands for a formula that has no stored value"
 
 
-def _follow_words_over_numbers(columns: Sequence[Column]) -> None:
+def _follow_words_over_numbers(columns: Sequence[WordedColumn]) -> None:
     """Where labels are a known scale and their numbers are out of order, those are mere IDs."""
-    meanings: dict[Column, dict[str, tuple[float, str]]] = {}
+    meanings: dict[WordedColumn, dict[str, tuple[float, str]]] = {}
     for column in columns:
         if column.scale and not column.levels:
             meanings[column] = {a: label for a in column.scale if (label := numbered_label(a))}
@@ -204,7 +204,7 @@ def _are_ids(pairs: list[tuple[float, int]], ladder: Ladder) -> bool:
     return not is_in_order
 
 
-def _fill_in_anchors(columns: Sequence[Column]) -> None:
+def _fill_in_anchors(columns: Sequence[WordedColumn]) -> None:
     """Code scales such as "Never", 2, 3, 4, "Always", where only some points have words."""
     for ladder, members in _by_ladder({c: c.words.counts for c in columns}, 1).items():
         numbers = {value for column in members for value in column.levels}
@@ -221,7 +221,9 @@ def _fill_in_anchors(columns: Sequence[Column]) -> None:
                 column.settle(dict(sorted(scale.items(), key=lambda pair: pair[1])), "", True)
 
 
-def _by_ladder(answers: Mapping[Column, Counter[str]], least: float) -> dict[Ladder, list[Column]]:
+def _by_ladder(
+    answers: Mapping[WordedColumn, Counter[str]], least: float
+) -> dict[Ladder, list[WordedColumn]]:
     """Give each column the ladder that holds the most of its answers, and of the others' too.
 
     It must hold at least the share `least`.
@@ -233,7 +235,7 @@ def _by_ladder(answers: Mapping[Column, Counter[str]], least: float) -> dict[Lad
         if shares and (best := max(shares.values())) >= least:
             fits[column] = [ladder for ladder, share in shares.items() if share == best]
     votes = Counter(ladder for options in fits.values() for ladder in options)
-    groups: dict[Ladder, list[Column]] = {}
+    groups: dict[Ladder, list[WordedColumn]] = {}
     for column, options in fits.items():
         groups.setdefault(max(options, key=votes.__getitem__), []).append(column)
     return groups
@@ -247,7 +249,7 @@ def _holding(answers: frozenset[str]) -> list[tuple[Ladder, list[str]]]:
     return [(ladder, on) for ladder, on in held if len(on) >= min(2, len(answers))]
 
 
-def _share_ladder(ladder: Ladder, columns: list[Column]) -> None:
+def _share_ladder(ladder: Ladder, columns: list[WordedColumn]) -> None:
     """Neighbours share their codes, so that an answer nobody gave to one item leaves a gap."""
     own = {column: [a for a in column.words.counts if a in ladder] for column in columns}
     pooled = ladder.scale({answer for answers in own.values() for answer in answers})

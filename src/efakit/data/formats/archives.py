@@ -8,11 +8,11 @@ from io import BytesIO
 from pathlib import PurePosixPath
 from zipfile import ZipFile
 
-from efakit import limits
+from efakit.core import limits
+from efakit.core.errors import DataError, OptionError, Remedy, suggestion
+from efakit.core.notes import Note, listing
 from efakit.data.cells import tidy
-from efakit.data.request import Request
-from efakit.errors import DataError, OptionError, Remedy, suggestion
-from efakit.notes import Note, listing
+from efakit.data.options import ReadOptions
 
 _BLOCK = 1 << 22
 _MOST_RATIO = 1032  # of deflate; a stated size past it belongs to a damaged file
@@ -45,8 +45,8 @@ def check_unpacked(size: int, name: str) -> None:
 
 
 def unzipped(
-    raw: bytes, name: str, request: Request, suffixes: Collection[str]
-) -> tuple[bytes, str, Request, list[Note]]:
+    raw: bytes, name: str, request: ReadOptions, suffixes: Collection[str]
+) -> tuple[bytes, str, ReadOptions, list[Note]]:
     """The table's bytes and name, and the request without a `sheet` that served to choose it."""
     with ZipFile(BytesIO(raw)) as archive:
         members = [member for member in archive.namelist() if _suffix(member) in suffixes]

@@ -13,11 +13,11 @@ from efakit.data.formats.grids import from_grid, noted
 from efakit.data.formats.layout import Header, filled, header_of, squared
 from efakit.data.formats.quotes import mended
 from efakit.data.formats.text import Text, decoded_text
-from efakit.data.matrices.matrix import Correlation
+from efakit.data.matrices.given import GivenMatrix
 from efakit.data.matrices.spss import is_spss_matrix
 from efakit.data.matrices.typed import could_hold_matrix, matrix_from_grid
-from efakit.data.request import Request
-from efakit.data.table import Grid, Table
+from efakit.data.options import ReadOptions
+from efakit.data.table import Grid, RawTable
 
 FIRST_RECORDS = 100
 _FEWEST_RECORDS, _ENOUGH_CELLS = 20, 6000  # fewer records of a wide file tell as much
@@ -26,14 +26,14 @@ _CODE = re.compile(r"\n(?:0\d+|\d{16,})(?=\n)")
 
 
 @dataclass(frozen=True)
-class Plan:
+class TextLayout:
     """What the first records settle for all the others."""
 
     header: Header
     texts: frozenset[int]  # the columns that are not to be parsed as numbers
 
     @classmethod
-    def of(cls, head: Grid, request: Request, spaced: bool) -> "Plan":
+    def of(cls, head: Grid, request: ReadOptions, spaced: bool) -> "TextLayout":
         header = header_of(head, request, spaced)
         body = head[header.rows :]
         cells = set(chain.from_iterable(body))
@@ -113,15 +113,15 @@ def first_records(text: Text) -> Grid:
     return head
 
 
-def load_delimited(raw: bytes, name: str, request: Request) -> Table | Correlation:
+def load_delimited(raw: bytes, name: str, request: ReadOptions) -> RawTable | GivenMatrix:
     text = mended(decoded_text(raw, name, request.encoding), name)
     return noted(_content(text, name, request), text.notes)
 
 
-def _content(text: Text, name: str, request: Request) -> Table | Correlation:
+def _content(text: Text, name: str, request: ReadOptions) -> RawTable | GivenMatrix:
     head = first_records(text)
     if head and not is_spss_matrix(head[0]):
-        plan = Plan.of(head, request, text.is_spaced)
+        plan = TextLayout.of(head, request, text.is_spaced)
         if (frame := plan.parsed(plan.body_of(text))) is not None:
             table = plan.header.over(frame)
             is_worded = any(not ID_NAME.fullmatch(table.names[j]) for j in table.texts)

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from efakit.core.errors import DataError, EfakitError, OptionError
+from efakit.core.notes import Note
 from efakit.data.formats.archives import gunzipped, unzipped
 from efakit.data.formats.delimited import load_delimited
 from efakit.data.formats.grids import noted
@@ -15,14 +17,12 @@ from efakit.data.formats.packages import load_package
 from efakit.data.formats.parquet import load_parquet
 from efakit.data.formats.text import check_encoding, decoded_text
 from efakit.data.formats.workbook import load_workbook
-from efakit.data.matrices.matrix import Correlation
-from efakit.data.request import Request
-from efakit.data.table import Table
-from efakit.errors import DataError, EfakitError, OptionError
-from efakit.notes import Note
+from efakit.data.matrices.given import GivenMatrix
+from efakit.data.options import ReadOptions
+from efakit.data.table import RawTable
 
 # It takes a file's bytes, and the name by which messages call the file.
-Loader = Callable[[bytes, str, Request], Table | Correlation]
+Loader = Callable[[bytes, str, ReadOptions], RawTable | GivenMatrix]
 
 PARQUET = (".parquet", ".pq")
 _LOADERS: dict[str, Loader] = {
@@ -37,13 +37,13 @@ _LOADERS: dict[str, Loader] = {
 }
 
 
-def load(path: Path, request: Request) -> Table | Correlation:
+def load(path: Path, request: ReadOptions) -> RawTable | GivenMatrix:
     check_encoding(request.encoding)
     with opening(path):
         return _loaded(path.read_bytes(), str(path), request)
 
 
-def _loaded(raw: bytes, name: str, request: Request) -> Table | Correlation:
+def _loaded(raw: bytes, name: str, request: ReadOptions) -> RawTable | GivenMatrix:
     notes: list[Note] = []
     inner = name.lower()
     if inner.endswith(".zip"):

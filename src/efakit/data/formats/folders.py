@@ -9,13 +9,13 @@ from urllib.parse import unquote
 
 import pandas as pd
 
+from efakit.core.errors import DataError
+from efakit.core.notes import Note, counted, listing
 from efakit.data.faults import RowError
 from efakit.data.formats.files import PARQUET, load
 from efakit.data.naming import distinct_names
-from efakit.data.request import Request
-from efakit.data.table import Table, from_frame, stacked
-from efakit.errors import DataError
-from efakit.notes import Note, counted, listing
+from efakit.data.options import ReadOptions
+from efakit.data.table import RawTable, from_frame, stacked
 
 _SUFFIXES = {".csv", ".tsv", *PARQUET}
 # Their logs say which files count; the others hold rows that were deleted or replaced.
@@ -90,17 +90,17 @@ def check_same_columns(first: Path, expected: list[str], path: Path, names: list
         )
 
 
-def joined(
-    files: list[Path], request: Request, folder: Path
-) -> tuple[Table, list[tuple[str, int]]]:
+def folder_table(
+    files: list[Path], request: ReadOptions, folder: Path
+) -> tuple[RawTable, list[tuple[str, int]]]:
     """The files as one table, and the name and number of rows of each."""
-    tables: list[Table] = []
+    tables: list[RawTable] = []
     for path in files:
         try:
             table = load(path, request)
         except RowError as error:
             raise error.within(str(path), 0) from None
-        if not isinstance(table, Table):
+        if not isinstance(table, RawTable):
             raise DataError(f"{path} holds a matrix, not rows. Give that file by itself.")
         table.names = distinct_names(table.names)
         if constants := partition_values(folder, path):

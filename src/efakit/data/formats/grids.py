@@ -3,16 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from efakit.core.errors import DataError
+from efakit.core.notes import Note
 from efakit.data.formats.layout import header_of, squared
-from efakit.data.matrices.matrix import Correlation
+from efakit.data.matrices.given import GivenMatrix
 from efakit.data.matrices.typed import matrix_from_grid
-from efakit.data.request import Request
-from efakit.data.table import Grid, Table
-from efakit.errors import DataError
-from efakit.notes import Note
+from efakit.data.options import ReadOptions
+from efakit.data.table import Grid, RawTable
 
 
-def from_grid(grid: Grid, name: str, request: Request, spaced: bool = False) -> Table | Correlation:
+def from_grid(
+    grid: Grid, name: str, request: ReadOptions, spaced: bool = False
+) -> RawTable | GivenMatrix:
     """`grid` has no empty rows."""
     check_filled(grid, name)
     if (matrix := matrix_from_grid(grid)) is not None:
@@ -26,9 +28,9 @@ def check_filled(grid: Grid, name: str) -> None:
         raise DataError(f"Cannot read {name}: it is empty. Check that the data were saved in it.")
 
 
-def noted(content: Table | Correlation, notes: Sequence[Note]) -> Table | Correlation:
+def noted(content: RawTable | GivenMatrix, notes: Sequence[Note]) -> RawTable | GivenMatrix:
     """With these notes before its own."""
-    if isinstance(content, Table):
+    if isinstance(content, RawTable):
         content.notes[:0] = notes
     else:
         content.source = replace(content.source, notes=(*notes, *content.source.notes))

@@ -7,16 +7,16 @@ from itertools import pairwise
 
 import pandas as pd
 
-from efakit.arrays import numbered
+from efakit.core.arrays import numbered
+from efakit.core.errors import DataError
+from efakit.core.notes import Note, counted
 from efakit.data.cells import is_units, is_words, number, tidy
 from efakit.data.cleaning.roles import name_key, platform_of
 from efakit.data.cleaning.scales import is_known_answer
 from efakit.data.faults import RowError
 from efakit.data.formats.headings import merged_names
-from efakit.data.request import Request
-from efakit.data.table import Grid, Table, from_frame
-from efakit.errors import DataError
-from efakit.notes import Note, counted
+from efakit.data.options import ReadOptions
+from efakit.data.table import Grid, RawTable, from_frame
 
 _SAMPLE = 50
 _MONKEY_KINDS = ("response", "open-ended response")
@@ -35,14 +35,14 @@ class Header:
     is_headed: bool
     notes: tuple[Note, ...]
 
-    def over(self, body: pd.DataFrame) -> Table:
+    def over(self, body: pd.DataFrame) -> RawTable:
         table = from_frame(body)
         table.labels, table.notes = dict(self.labels), list(self.notes)
         table.is_headed = self.is_headed
         return table
 
 
-def header_of(grid: Grid, request: Request, spaced: bool) -> Header:
+def header_of(grid: Grid, request: ReadOptions, spaced: bool) -> Header:
     """What stands above the answers, from the first rows that are not empty, or from all."""
     start, notes, is_headed = _title_rows(grid, spaced), [], True
     if not spaced and (merged := _two_rows(grid, start)):
@@ -76,7 +76,7 @@ def _two_rows(grid: Grid, start: int) -> tuple[list[str], Grid] | None:
     return None
 
 
-def _is_declared(row: list[str], names: list[str], request: Request) -> bool:
+def _is_declared(row: list[str], names: list[str], request: ReadOptions) -> bool:
     """Whether a row of dashes holds answers, as on a scale from -- to ++."""
     pairs = zip(names, map(tidy, row), strict=False)
     return any(cell in scale for name, cell in pairs for scale in request.scales_for(name))

@@ -7,19 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from efakit.data.matrices.matrix import Correlation
+from efakit.core.errors import DataError, Remedy
+from efakit.core.notes import Note, listing
+from efakit.data.matrices.given import GivenMatrix
 from efakit.data.matrices.spss import is_spss_matrix
 from efakit.data.matrices.typed import matrix_from_table
-from efakit.data.request import Request
-from efakit.data.table import Table, from_frame
-from efakit.errors import DataError, Remedy
-from efakit.notes import Note, listing
+from efakit.data.options import ReadOptions
+from efakit.data.table import RawTable, from_frame
 
 # Places in a .sav file, and the kind of record that describes eight bytes of a case.
 _LAYOUT_AT, _WEIGHT_AT, _RECORDS_AT, _VARIABLE = 64, 76, 176, 2
 
 
-def load_package(kind: str, raw: bytes, name: str, request: Request) -> Table | Correlation:
+def load_package(kind: str, raw: bytes, name: str, request: ReadOptions) -> RawTable | GivenMatrix:
     frame, meta = _read(kind, raw, name, request.encoding)
     table = from_frame(frame)
     if is_spss_matrix(table.names):

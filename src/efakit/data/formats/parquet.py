@@ -5,14 +5,14 @@ from io import BytesIO
 
 import pandas as pd
 
-from efakit.data.request import Request
-from efakit.data.table import Table, from_frame
+from efakit.data.options import ReadOptions
+from efakit.data.table import RawTable, from_frame
 
 # What pandas calls an unnamed index. Other tools keep the column and drop the word on what it is.
 UNNAMED_INDEX = re.compile(r"__index_level_\d+__")
 
 
-def load_parquet(raw: bytes, name: str, request: Request) -> Table:
+def load_parquet(raw: bytes, name: str, request: ReadOptions) -> RawTable:
     return from_frame(indexed(pd.read_parquet(BytesIO(raw))))
 
 

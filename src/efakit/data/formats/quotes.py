@@ -5,10 +5,10 @@ from collections import Counter
 from dataclasses import replace
 from itertools import islice
 
+from efakit.core.errors import DataError
+from efakit.core.notes import Note, listing
 from efakit.data.cells import number
 from efakit.data.formats.text import Text, lines_of
-from efakit.errors import DataError
-from efakit.notes import Note, listing
 
 _SAMPLE_LINES = 30
 FEW_COLUMNS = 5  # a line of prose may hold as many commas

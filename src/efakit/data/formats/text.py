@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
+from efakit.core.errors import DataError, OptionError, Remedy
+from efakit.core.notes import Note
 from efakit.data.table import Grid
-from efakit.errors import DataError, OptionError, Remedy
-from efakit.notes import Note
 
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 15, 20_000
 _DELIMITERS = ",;\t|"

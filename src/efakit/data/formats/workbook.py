@@ -4,19 +4,19 @@ from io import BytesIO
 from typing import Any
 from zipfile import ZipFile
 
+from efakit.core.errors import DataError, OptionError, Remedy, suggestion
+from efakit.core.notes import Note, listing
 from efakit.data.cells import BLANKS, UNSTORED, tidy
 from efakit.data.formats.archives import check_unpacked
 from efakit.data.formats.formulas import unstored_cells
 from efakit.data.formats.grids import from_grid, noted
-from efakit.data.matrices.matrix import Correlation
+from efakit.data.matrices.given import GivenMatrix
 from efakit.data.naming import distinct_names
-from efakit.data.request import Request
-from efakit.data.table import Grid, Table
-from efakit.errors import DataError, OptionError, Remedy, suggestion
-from efakit.notes import Note, listing
+from efakit.data.options import ReadOptions
+from efakit.data.table import Grid, RawTable
 
 
-def load_workbook(raw: bytes, name: str, request: Request) -> Table | Correlation:
+def load_workbook(raw: bytes, name: str, request: ReadOptions) -> RawTable | GivenMatrix:
     from python_calamine import CalamineWorkbook
 
     archive = ZipFile(BytesIO(raw)) if raw.startswith(b"PK") else None
@@ -31,7 +31,7 @@ def load_workbook(raw: bytes, name: str, request: Request) -> Table | Correlatio
         chosen = _named(request.sheet, book.sheet_names, name)
         grid, notes = _cells(book, archive, chosen), [Note("sheet", f"Read the sheet {chosen!r}.")]
     content = from_grid(grid, name, request)
-    if isinstance(content, Table) and any(UNSTORED in row for row in grid):
+    if isinstance(content, RawTable) and any(UNSTORED in row for row in grid):
         content.notes += _formula_notes(content)
     return noted(content, notes)
 
@@ -104,7 +104,7 @@ def _cell_text(cell: object) -> str:
     )
 
 
-def _formula_notes(table: Table) -> list[Note]:
+def _formula_notes(table: RawTable) -> list[Note]:
     names = distinct_names(table.names)
     columns = tuple(names[j] for j, cells in table.texts.items() if (cells == UNSTORED).any())
     message = (

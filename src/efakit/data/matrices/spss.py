@@ -1,13 +1,15 @@
 """SPSS's matrix files, whose ROWTYPE_ column says what each row holds."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from efakit.arrays import Floats
+from efakit.core.arrays import Floats
+from efakit.core.errors import DataError
 from efakit.data.cells import matrix_entry, tidy
-from efakit.data.matrices.matrix import Correlation
+from efakit.data.matrices.given import GivenMatrix
 from efakit.data.matrices.square import completed_matrix
 from efakit.data.table import Grid
-from efakit.errors import DataError
 
 _LEADING = 10  # only the variables of a split file come before ROWTYPE_
 
@@ -16,7 +18,7 @@ def is_spss_matrix(names: list[str]) -> bool:
     return "rowtype_" in map(tidy, names[:_LEADING])
 
 
-def spss_matrix(grid: Grid) -> Correlation:
+def spss_matrix(grid: Grid) -> GivenMatrix:
     header = [tidy(cell) for cell in grid[0]]
     kind = header.index("rowtype_")
     start = header.index("varname_") + 1 if "varname_" in header else kind + 1
@@ -39,4 +41,4 @@ def spss_matrix(grid: Grid) -> Correlation:
     if sizes.shape == values.shape:
         np.fill_diagonal(sizes, np.nan)  # the pairs' counts alone
     sizes = sizes[sizes > 0]
-    return matrix.with_n_obs(round(sizes.size / (1 / sizes).sum(), 6) if sizes.size else None)
+    return replace(matrix, n_obs=round(sizes.size / (1 / sizes).sum(), 6) if sizes.size else None)

@@ -1,18 +1,18 @@
-"""From a square of numbers, perhaps one triangle or with reliabilities, to a Correlation."""
+"""From a square of numbers, perhaps one triangle or with reliabilities, to a whole matrix."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from efakit.arrays import Floats
-from efakit.data.matrices.matrix import Correlation
-from efakit.errors import DataError
-from efakit.notes import Note
+from efakit.core.arrays import Floats
+from efakit.core.errors import DataError
+from efakit.core.notes import Note
+from efakit.data.matrices.given import GivenMatrix
 
 
 def completed_matrix(
     values: Floats, names: list[str], named: bool, bracketed: bool = False, printed: bool = False
-) -> Correlation | None:
+) -> GivenMatrix | None:
     """Complete a square table. Unless its labels show it to be a matrix, its numbers must."""
     above = np.triu(np.ones(values.shape, dtype=bool), 1)
     given = values[np.isfinite(values)]
@@ -48,7 +48,7 @@ def completed_matrix(
             f"The diagonal entry of {names[slip]} is {diagonal[slip]:g}, while others are 1. "
             "Correct it or, for covariances, use efakit.Correlation."
         )
-    matrix = Correlation(values, items=names)
+    matrix = GivenMatrix(values, names)
     if reliabilities:
         add_note(
             matrix,
@@ -65,7 +65,7 @@ def _is_covariance(values: Floats, mirrored: float) -> bool:
     return len(values) > 3 or bool(values.min() <= 0 or values.max() > 10)
 
 
-def add_note(matrix: Correlation, code: str, message: str) -> None:
+def add_note(matrix: GivenMatrix, code: str, message: str) -> None:
     matrix.source = replace(matrix.source, notes=(*matrix.source.notes, Note(code, message)))
 
 

@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from efakit.arrays import numbered
+from efakit.core.arrays import numbered
+from efakit.core.errors import DataError
 from efakit.data.cells import is_units, matrix_entry, tidy
-from efakit.data.matrices.matrix import Correlation
+from efakit.data.matrices.given import GivenMatrix
 from efakit.data.matrices.spss import is_spss_matrix, spss_matrix
 from efakit.data.matrices.square import add_note, completed_matrix
-from efakit.data.table import Grid, Table
-from efakit.errors import DataError
+from efakit.data.table import Grid, RawTable
 
 _STATISTIC = re.compile(
     r"\(?(m|means?|s\.?d\.?|std\.? ?dev\w*\.?|standard deviations?|n|α|ω|alpha|omega|cr|ave|min|max"
@@ -26,7 +26,7 @@ def could_hold_matrix(rows: int, filled: int, columns: int, is_worded: bool) -> 
     return filled - _MARGIN <= rows <= (3 if is_worded else 1) * columns + _MARGIN
 
 
-def matrix_from_table(table: Table) -> Correlation | None:
+def matrix_from_table(table: RawTable) -> GivenMatrix | None:
     """The matrix in a table or an array, if that is what it holds."""
     rows, columns = table.numbers.shape
     labels = table.index
@@ -55,7 +55,7 @@ def _order(given: list[str], wanted: list[str]) -> list[int] | None:
     return [positions[name] for name in wanted]
 
 
-def matrix_from_grid(grid: Grid, printed: bool = True) -> Correlation | None:
+def matrix_from_grid(grid: Grid, printed: bool = True) -> GivenMatrix | None:
     """The matrix among rows of cells, if that is what they hold."""
     width = max(map(len, grid))
     if len(grid) > 3 * width + _MARGIN and not is_spss_matrix(grid[0]):
@@ -194,7 +194,7 @@ def _row_labels(body: Grid, header: list[str] | None) -> tuple[list[str], int]:
 
 def _aligned(
     entries: Grid, labels: list[str], headings: list[str], printed: bool
-) -> Correlation | None:
+) -> GivenMatrix | None:
     """Square the entries, restoring a row or column that was dropped for being empty."""
     names = [_unnumbered(label) for label in labels]
     rows, columns = ([tidy(_unnumbered(n)) for n in side] for side in (labels, headings))

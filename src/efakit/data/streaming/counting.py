@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from efakit.data.cleaning.census import Census, Plan, first_rows, first_rows_with
+from efakit.data.cleaning.census import Census, ColumnPlan, first_rows, first_rows_with
 from efakit.data.cleaning.coding import Coding
 from efakit.data.cleaning.footers import LAST_ROWS
 from efakit.data.cleaning.respondents import RowFilter
@@ -15,10 +15,10 @@ from efakit.data.cleaning.roles import platform_of
 from efakit.data.dataset import Dataset
 from efakit.data.faults import Cell, Place
 from efakit.data.naming import distinct_names
-from efakit.data.request import Request
+from efakit.data.options import ReadOptions
 from efakit.data.streaming.passes import chunks_of, merged
 from efakit.data.streaming.pieces import Piece
-from efakit.data.table import Table
+from efakit.data.table import RawTable
 
 Reducer = Callable[[Dataset], Any]  # what it gives has a method `merged`
 
@@ -27,14 +27,14 @@ Reducer = Callable[[Dataset], Any]  # what it gives has a method `merged`
 class Start:
     """The first rows that a piece keeps, with the names that its columns were given."""
 
-    tables: list[Table]
+    tables: list[RawTable]
     given_names: list[str]
     rows: RowFilter
     trials: int
     unmet: int
 
 
-def start_of(request: Request, piece: Piece) -> Start | None:
+def start_of(request: ReadOptions, piece: Piece) -> Start | None:
     start = None
     for table in chunks_of(piece, None):
         given, table.names = table.names, distinct_names(table.names)
@@ -50,7 +50,7 @@ def start_of(request: Request, piece: Piece) -> Start | None:
 
 def kept_chunks(
     piece: Piece, rows: RowFilter, columns: list[str]
-) -> Iterator[tuple[Table, int, int]]:
+) -> Iterator[tuple[RawTable, int, int]]:
     """Each chunk's kept rows, with how many were trial runs and how many were not asked for."""
     for table in chunks_of(piece, list(dict.fromkeys([*columns, *rows.columns]))):
         table.names = distinct_names(table.names)
@@ -64,7 +64,7 @@ class Count:
     """The census of some pieces, their `last` rows by piece, and what was reduced `ahead`."""
 
     census: Census | None = None
-    last: tuple[tuple[int, Table], ...] = ()
+    last: tuple[tuple[int, RawTable], ...] = ()
     ahead: Any = None
     pieces: int = 0
 
@@ -80,11 +80,11 @@ class Count:
 
 
 def count_of(
-    plan: Plan, rows: RowFilter, guess: Coding | None, reducer: Reducer | None, piece: Piece
+    plan: ColumnPlan, rows: RowFilter, guess: Coding | None, reducer: Reducer | None, piece: Piece
 ) -> Count:
     """The `reducer` works on each chunk as it would be coded by the `guess`."""
 
-    def of_chunk(chunk: tuple[Table, int, int]) -> Count:
+    def of_chunk(chunk: tuple[RawTable, int, int]) -> Count:
         table, trials, unmet = chunk
         parsed, ahead = plan.parse(table), None
         census = replace(Census.of(table, plan, parsed), trials=trials, unmet=unmet)
@@ -99,7 +99,9 @@ def count_of(
     return replace(total, pieces=1)
 
 
-def places_in(plan: Plan, rows: RowFilter, cells: set[Cell], piece: Piece) -> dict[Cell, Place]:
+def places_in(
+    plan: ColumnPlan, rows: RowFilter, cells: set[Cell], piece: Piece
+) -> dict[Cell, Place]:
     found: dict[Cell, int] = {}
     for table, _, _ in kept_chunks(piece, rows, plan.columns):
         found = first_rows_with(cells, table, plan.parse(table)) | found

@@ -12,7 +12,7 @@ from efakit.data.formats.folders import with_constants
 from efakit.data.formats.parquet import UNNAMED_INDEX, indexed
 from efakit.data.naming import distinct_names
 from efakit.data.streaming.pieces import Piece, chunk_rows
-from efakit.data.table import Table, from_frame
+from efakit.data.table import RawTable, from_frame
 
 _CHUNKS_PER_PIECE = 8
 
@@ -71,7 +71,7 @@ class _RowGroups:
     counter: pd.RangeIndex | None
     constants: dict[str, str]
 
-    def tables(self, wanted: Collection[str] | None) -> Iterator[Table]:
+    def tables(self, wanted: Collection[str] | None) -> Iterator[RawTable]:
         import pyarrow as pa
 
         asked = [*self.fields, *self.constants] if wanted is None else wanted
@@ -80,20 +80,19 @@ class _RowGroups:
         stored = {self.fields[name]: pa.float64() for name in names}
         floats = pa.schema(stored)
 
-        def numeric_table(batch: Any) -> Table:
+        def numeric_table(batch: Any) -> RawTable:
             # Column by column, as Arrow holds them: one plain copy, with no transposition.
             cast = batch if batch.schema == floats else batch.cast(floats, safe=False)
             numbers = cast.to_tensor(null_to_nan=True, row_major=False).to_numpy()
-            return Table(names=names, numbers=numbers, index=pd.RangeIndex(len(batch)), batch=batch)
+            return RawTable(
+                names=names, numbers=numbers, index=pd.RangeIndex(len(batch)), batch=batch
+            )
 
         with opening(self.path):
             file = _parquet_file(self.path)
             kinds = [field.type for field in file.schema_arrow if field.name in stored]
             batches = file.iter_batches(
-                chunk_rows(len(names)),
-                self.groups,
-                [*stored, *self.index],
-                use_threads=False,
+                chunk_rows(len(names)), self.groups, [*stored, *self.index], use_threads=False
             )
             is_numeric = all(pa.types.is_floating(k) or pa.types.is_integer(k) for k in kinds)
             is_bare = not (self.index or constants) and self.counter is None

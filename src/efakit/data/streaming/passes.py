@@ -7,12 +7,12 @@ from typing import Any, TypeVar
 
 import pandas as pd
 
-from efakit.cluster import active_client
+from efakit.core.cluster import active_client
+from efakit.core.notes import Note
+from efakit.core.threads import alone, serial_blas, spans, thread_map
 from efakit.data.faults import RowError
 from efakit.data.streaming.pieces import Piece, Shortened
-from efakit.data.table import Table
-from efakit.notes import Note
-from efakit.threads import alone, serial_blas, spans, thread_map
+from efakit.data.table import RawTable
 
 T = TypeVar("T")
 _PIECES_AT_ONCE = 4  # each holds a page of every column, so this bounds the memory
@@ -53,7 +53,7 @@ class Pieces:
         return replace(self, pieces=[*self.pieces[:piece], shortened(self.pieces[piece], row)])
 
 
-def chunks_of(piece: Piece, wanted: Collection[str] | None) -> Iterator[Table]:
+def chunks_of(piece: Piece, wanted: Collection[str] | None) -> Iterator[RawTable]:
     """The chunks that have rows, each with its rows' numbers in the piece."""
     done = 0
     try:

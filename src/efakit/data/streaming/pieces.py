@@ -7,10 +7,10 @@ from typing import Protocol
 
 import pandas as pd
 
-from efakit import limits
-from efakit.data.table import Table, from_frame
-from efakit.errors import DataError
-from efakit.threads import spans
+from efakit.core import limits
+from efakit.core.errors import DataError
+from efakit.core.threads import spans
+from efakit.data.table import RawTable, from_frame
 
 FEWEST_CHUNK_ROWS = 100
 
@@ -20,7 +20,7 @@ class Piece(Protocol):
     def place(self) -> str:
         """Its file or partition, as an error names it."""
 
-    def tables(self, wanted: Collection[str] | None) -> Iterator[Table]:
+    def tables(self, wanted: Collection[str] | None) -> Iterator[RawTable]:
         """Its chunks, with at least the `wanted` columns."""
 
     def rows_before(self) -> int:
@@ -36,7 +36,7 @@ class FramePiece:
     frame: pd.DataFrame
     place: str
 
-    def tables(self, wanted: Collection[str] | None) -> Iterator[Table]:
+    def tables(self, wanted: Collection[str] | None) -> Iterator[RawTable]:
         for span in spans(len(self.frame), chunk_rows(self.frame.shape[1])):
             yield from_frame(self.frame.iloc[span])
 
@@ -62,7 +62,7 @@ class Shortened(_Wrapped):
 
     rows: int
 
-    def tables(self, wanted: Collection[str] | None) -> Iterator[Table]:
+    def tables(self, wanted: Collection[str] | None) -> Iterator[RawTable]:
         left = self.rows
         for table in self.piece.tables(wanted):
             yield table.first(max(left, 0))
@@ -76,7 +76,7 @@ class Unchanged(_Wrapped):
     path: Path
     stamp: tuple[int, int] | None
 
-    def tables(self, wanted: Collection[str] | None) -> Iterator[Table]:
+    def tables(self, wanted: Collection[str] | None) -> Iterator[RawTable]:
         self._check()
         yield from self.piece.tables(wanted)
         self._check()

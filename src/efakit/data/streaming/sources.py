@@ -4,11 +4,11 @@ from os.path import isfile
 from pathlib import Path
 from typing import Any
 
-from efakit import limits
+from efakit.core import limits
 from efakit.data.faults import RowError
 from efakit.data.formats.files import PARQUET, opening
 from efakit.data.formats.folders import check_same_columns, files_note, partition_values
-from efakit.data.request import Request
+from efakit.data.options import ReadOptions
 from efakit.data.streaming.parquet_pieces import parquet_pieces, parquet_shape
 from efakit.data.streaming.passes import Pieces
 from efakit.data.streaming.pieces import FramePiece, Piece, Unchanged, stamp_of
@@ -41,7 +41,7 @@ def _shape(path: Path) -> tuple[float, float]:
         return parquet_shape(path) if _is_parquet(path) else text_shape(path)
 
 
-def of_files(files: list[Path], request: Request, name: str, folder: Path | None) -> Pieces:
+def of_files(files: list[Path], request: ReadOptions, name: str, folder: Path | None) -> Pieces:
     pieces: list[Piece] = []
     expected: list[str] = []
     for path in files:

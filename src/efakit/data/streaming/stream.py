@@ -6,7 +6,8 @@ from dataclasses import dataclass, field, replace
 from functools import partial, reduce
 from typing import Any
 
-from efakit.data.cleaning.census import Census, Plan, first_rows
+from efakit.core.errors import EfakitError, OptionError
+from efakit.data.cleaning.census import Census, ColumnPlan, first_rows
 from efakit.data.cleaning.coding import Coding
 from efakit.data.cleaning.footers import footer_note, footer_rows
 from efakit.data.cleaning.in_memory import continued
@@ -16,7 +17,7 @@ from efakit.data.cleaning.roles import platform_of
 from efakit.data.cleaning.weights import Weighting
 from efakit.data.dataset import Dataset, Selection, Source
 from efakit.data.faults import Cell, Place, Refusal
-from efakit.data.request import Request
+from efakit.data.options import ReadOptions
 from efakit.data.streaming.counting import (
     Count,
     Reducer,
@@ -28,8 +29,7 @@ from efakit.data.streaming.counting import (
 )
 from efakit.data.streaming.passes import Pieces, merged
 from efakit.data.streaming.pieces import Piece
-from efakit.data.table import Table, stacked
-from efakit.errors import EfakitError, OptionError
+from efakit.data.table import RawTable, stacked
 
 IN_MEMORY = "Load the rows, or a sample of them, into a pandas table and give that."
 _MOST_ITEMS_AHEAD = 1000
@@ -49,7 +49,7 @@ class Stream:
     def of(
         cls,
         pieces: Pieces,
-        request: Request,
+        request: ReadOptions,
         ahead: Reducer | None = None,
         earlier: "Stream | None" = None,
         has_ended: bool = False,
@@ -89,9 +89,9 @@ class Stream:
     def selection(self) -> Selection | None:
         return self.coding.selection
 
-    def revised(self, request: Request) -> "Stream":
+    def revised(self, request: ReadOptions) -> "Stream":
         """With further options, which act on the items as they were read."""
-        earlier = replace(Request(**self.source.options), reverse=None, items=list(self.items))
+        earlier = replace(ReadOptions(**self.source.options), reverse=None, items=list(self.items))
         stream = self.of(self.pieces, earlier.then(request), earlier=self)
         source = continued(self.source, stream.source, request)
         coding = replace(
@@ -120,7 +120,7 @@ class Stream:
         task = partial(_reduced, replace(self.coding, identifiers=()), self.rows, reducer)
         return self.pieces.reduced(task, merged)
 
-    def _census_for(self, plan: Plan, rows: RowFilter) -> Census | None:
+    def _census_for(self, plan: ColumnPlan, rows: RowFilter) -> Census | None:
         own = self.coding.plan
         places = {name: j for j, name in enumerate(own.columns)}
         if rows != self.rows or not (places.keys() >= set(plan.columns) and plan.parses_as(own)):
@@ -132,12 +132,12 @@ class Stream:
         return f"{len(self.items):,} items of {origin}, read in chunks"
 
 
-def _planned(pieces: Pieces, request: Request) -> tuple[Table, Plan, RowFilter]:
+def _planned(pieces: Pieces, request: ReadOptions) -> tuple[RawTable, ColumnPlan, RowFilter]:
     for option in ("weights", "frequencies"):
         if not isinstance(getattr(request, option), str | None):
             raise OptionError(f"For data that are read in chunks, {option} must name a column.")
     starts: list[Start] = []
-    tables: list[Table] = []
+    tables: list[RawTable] = []
     for start in filter(None, pieces.in_turn(partial(start_of, request))):
         starts.append(start)
         tables += [table for table in start.tables if len(table)]
@@ -147,7 +147,7 @@ def _planned(pieces: Pieces, request: Request) -> tuple[Table, Plan, RowFilter]:
         raise no_rows(request, sum(s.trials for s in starts), sum(s.unmet for s in starts))
     names = starts[0].given_names
     first = stacked(tables).first(first_rows(len(names)))
-    plan = Plan.of(first, names, request, platform_of(names), Weighting.of(first, request))
+    plan = ColumnPlan.of(first, names, request, platform_of(names), Weighting.of(first, request))
     return first, plan, starts[0].rows
 
 
@@ -159,7 +159,9 @@ def _guess(glance: Inspection) -> Coding | None:
     return None
 
 
-def _without_footer(pieces: Pieces, first: Table, plan: Plan, count: Count) -> Pieces | None:
+def _without_footer(
+    pieces: Pieces, first: RawTable, plan: ColumnPlan, count: Count
+) -> Pieces | None:
     assert count.census is not None
     last = stacked([table for _, table in count.last])
     plan.parse(last)
@@ -169,7 +171,9 @@ def _without_footer(pieces: Pieces, first: Table, plan: Plan, count: Count) -> P
     return replace(pieces.up_to(*places[-footer]), notes=(*pieces.notes, footer_note(footer)))
 
 
-def _places(pieces: Pieces, plan: Plan, rows: RowFilter, cells: set[Cell]) -> dict[Cell, Place]:
+def _places(
+    pieces: Pieces, plan: ColumnPlan, rows: RowFilter, cells: set[Cell]
+) -> dict[Cell, Place]:
     places: dict[Cell, Place] = {}
     for found in pieces.in_turn(partial(places_in, plan, rows, cells)) if cells else ():
         if len(places := found | places) == len(cells):
@@ -177,12 +181,12 @@ def _places(pieces: Pieces, plan: Plan, rows: RowFilter, cells: set[Cell]) -> di
     return places
 
 
-def _chunks(coding: Coding, rows: RowFilter, piece: Piece) -> Iterator[tuple[Table, int, int]]:
+def _chunks(coding: Coding, rows: RowFilter, piece: Piece) -> Iterator[tuple[RawTable, int, int]]:
     return kept_chunks(piece, rows, [*coding.plan.columns, *coding.identifiers])
 
 
 def _reduced(coding: Coding, rows: RowFilter, reducer: Reducer, piece: Piece) -> Any:
-    def of_chunk(chunk: tuple[Table, int, int]) -> Any:
+    def of_chunk(chunk: tuple[RawTable, int, int]) -> Any:
         table = chunk[0]
         return reducer(coding.apply(table, coding.plan.parse(table))) if len(table) else None
 

@@ -8,18 +8,18 @@ from typing import BinaryIO
 
 import pandas as pd
 
-from efakit import limits
-from efakit.data.formats.delimited import FIRST_RECORDS, Plan, first_records
+from efakit.core import limits
+from efakit.core.notes import Note
+from efakit.data.formats.delimited import FIRST_RECORDS, TextLayout, first_records
 from efakit.data.formats.files import opening
 from efakit.data.formats.folders import with_constants
 from efakit.data.formats.grids import check_filled
 from efakit.data.formats.quotes import FEW_COLUMNS, cells_of, mended, usual_width
 from efakit.data.formats.text import Text, check_encoding, decoded, decoded_text
 from efakit.data.naming import distinct_names
-from efakit.data.request import Request
+from efakit.data.options import ReadOptions
 from efakit.data.streaming.pieces import Piece
-from efakit.data.table import Table
-from efakit.notes import Note
+from efakit.data.table import RawTable
 
 _BYTES_PER_CELL = 4
 _MOST_LINES_IN_A_CELL = 1000
@@ -86,7 +86,7 @@ class _File:
 
 
 def text_pieces(
-    path: Path, request: Request, constants: Mapping[str, str] | None = None
+    path: Path, request: ReadOptions, constants: Mapping[str, str] | None = None
 ) -> tuple[list[str], list[Piece]]:
     """The column names and the pieces. `constants` are further columns, each with one value."""
     check_encoding(request.encoding)
@@ -100,7 +100,7 @@ def text_pieces(
     spans = list(file.spans())
     records = first_records(file.text(*spans[0])) if spans else []
     check_filled(records, str(path))
-    plan = Plan.of(records, request, text.is_spaced)
+    plan = TextLayout.of(records, request, text.is_spaced)
     names = distinct_names(plan.header.names)
     added = {name: value for name, value in (constants or {}).items() if name not in names}
     return [*names, *added], [_Lines(file, plan, added, *span) for span in spans]
@@ -111,7 +111,7 @@ class _Lines:
     """Bytes `start` to `stop` of a text file. The first piece holds the header."""
 
     file: _File
-    plan: Plan
+    plan: TextLayout
     constants: dict[str, str]
     start: int
     stop: int
@@ -120,7 +120,7 @@ class _Lines:
     def place(self) -> str:
         return self.file.place
 
-    def tables(self, wanted: Collection[str] | None) -> Iterator[Table]:
+    def tables(self, wanted: Collection[str] | None) -> Iterator[RawTable]:
         with opening(self.file.path):
             frame, notes = self._rows(self.start, self.stop)
         table = self.plan.header.over(with_constants(frame, self.constants))

@@ -4,20 +4,20 @@ from dataclasses import dataclass, field
 
 from matplotlib.axes import Axes
 
-from efakit.errors import ModelError, OptionError, check_choice, check_count
-from efakit.report.analysis import REPLICATES, bootstrap_for, parallel_for
+from efakit.analyses.bootstrapping import BootstrapRecord
+from efakit.analyses.full import REPLICATES, bootstrap_for, parallel_for
+from efakit.analyses.solution import SolutionRecord
+from efakit.core.errors import ModelError, OptionError, check_choice, check_count
+from efakit.inference.retention.parallel import ParallelAnalysis
 from efakit.report.plots import axes, intervals, loadings, path, residuals, scree
 from efakit.report.plots.canvas import canvas_for
-from efakit.results.base import Result
-from efakit.results.uncertainty import Bootstrap
-from efakit.retention.parallel import ParallelAnalysis
 
 
 @dataclass(frozen=True)
 class Plots:
     """`result.plot`. Each method draws on `ax`, or on a new figure, and returns the axes."""
 
-    result: Result = field(repr=False)
+    result: SolutionRecord = field(repr=False)
 
     def __call__(self, ax: Axes | None = None) -> Axes:
         """The heat map of the loadings."""
@@ -35,7 +35,9 @@ class Plots:
         """A heat map of the pattern, sorted by factor, with the items' wording."""
         return loadings.draw(canvas_for(ax), self.result)
 
-    def intervals(self, ax: Axes | None = None, bootstrap: Bootstrap | int | None = None) -> Axes:
+    def intervals(
+        self, ax: Axes | None = None, bootstrap: BootstrapRecord | int | None = None
+    ) -> Axes:
         """Loadings with intervals, from this result's bootstrap or that many new replicates."""
         bootstrap = bootstrap_for(self.result, REPLICATES if bootstrap is None else bootstrap)
         return intervals.draw(canvas_for(ax), self.result, bootstrap)

@@ -5,22 +5,22 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.patches import Arc
 
-from efakit.arrays import Floats
-from efakit.errors import ModelError
+from efakit.analyses.solution import SolutionRecord
+from efakit.core.arrays import Floats
+from efakit.core.errors import ModelError
 from efakit.report.numbers import bounded
 from efakit.report.plots.canvas import Canvas
 from efakit.report.plots.lettering import fitted, inches, plain
 from efakit.report.plots.placing import Space
-from efakit.report.plots.rows import Rows
+from efakit.report.plots.rows import PlotRows
 from efakit.report.plots.style import BLUE, FAINT, GREY, INK, VERMILION
-from efakit.results.base import Result
 
 _SIDE, _NAME_SIZE = 6.0, 8  # inches and points
 _COMPASS = np.array([(1, 1), (-1, 1), (1, -1), (-1, -1), (1, 0), (-1, 0), (0, 1), (0, -1)])
 
 
-def draw(canvas: Canvas, result: Result, first: int, second: int) -> Axes:
-    rows, pair = Rows.of(result), [first, second]
+def draw(canvas: Canvas, result: SolutionRecord, first: int, second: int) -> Axes:
+    rows, pair = PlotRows.of(result), [first, second]
     correlation = result.model.phi[first, second]
     if abs(correlation) >= 1:
         raise ModelError(

@@ -6,7 +6,7 @@ from typing import TypeAlias
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from efakit.errors import OptionError
+from efakit.core.errors import OptionError
 
 Canvas: TypeAlias = Callable[[float, float], Axes]
 WIDEST = 9.0  # inches

@@ -3,16 +3,16 @@
 import numpy as np
 from matplotlib.axes import Axes
 
+from efakit.analyses.bootstrapping import BootstrapRecord
+from efakit.analyses.solution import SolutionRecord
 from efakit.report.plots.canvas import Canvas
 from efakit.report.plots.lettering import fitted, inches, label_ticks
-from efakit.report.plots.rows import Rows
+from efakit.report.plots.rows import PlotRows
 from efakit.report.plots.style import FAINT, GREY, open_frame, stroke
-from efakit.results.base import Result
-from efakit.results.uncertainty import Bootstrap
 
 
-def draw(canvas: Canvas, result: Result, bootstrap: Bootstrap) -> Axes:
-    rows = Rows.of(result)
+def draw(canvas: Canvas, result: SolutionRecord, bootstrap: BootstrapRecord) -> Axes:
+    rows = PlotRows.of(result)
     labels: list[str] = []
     headings, cells = [], []
     for factor in np.flatnonzero(rows.drawn.any(axis=0)):

@@ -3,21 +3,21 @@
 import numpy as np
 from matplotlib.axes import Axes
 
+from efakit.analyses.solution import SolutionRecord
 from efakit.report.numbers import bounded
 from efakit.report.plots.canvas import WIDEST, Canvas
 from efakit.report.plots.lettering import fitted, inches, label_ticks
-from efakit.report.plots.rows import Rows
+from efakit.report.plots.rows import PlotRows
 from efakit.report.plots.style import FAINT, GREY, INK, heat_map
-from efakit.results.base import Result
 
 _FEW_FACTORS = 8  # up to which every cell has room for its number
 _MARGINS = 1.1  # inches, mostly for the key
 
 
-def draw(canvas: Canvas, result: Result) -> Axes:
+def draw(canvas: Canvas, result: SolutionRecord) -> Axes:
     k = result.n_factors
     is_roomy = k <= _FEW_FACTORS
-    rows = Rows.of(result, 56 if is_roomy else 46)
+    rows = PlotRows.of(result, 56 if is_roomy else 46)
     wording = inches(rows.labels, rows.font_size)
     names = [fitted(factor, 14, 2) if is_roomy else fitted(factor, 24) for factor in result.factors]
     cell = min(max(0.7, 2.4 / k, inches(names, rows.font_size)), (WIDEST - _MARGINS - wording) / k)

@@ -9,15 +9,15 @@ from matplotlib.patches import Ellipse, FancyArrowPatch, Rectangle
 from matplotlib.path import Path
 from scipy.optimize import isotonic_regression
 
-from efakit.arrays import Floats
-from efakit.fit.model import FactorModel
+from efakit.analyses.solution import SolutionRecord
+from efakit.core.arrays import Floats
+from efakit.model.factors import FactorModel
 from efakit.report.numbers import bounded
 from efakit.report.plots.canvas import WIDEST, Canvas
 from efakit.report.plots.lettering import fitted, inches, plain
 from efakit.report.plots.placing import Space
-from efakit.report.plots.rows import Rows
+from efakit.report.plots.rows import PlotRows
 from efakit.report.plots.style import GREY, INK, stroke
-from efakit.results.base import Result
 
 _MOST_ARCS = 15  # all the correlations of six factors
 _FACTOR_HEIGHT, _FACTOR_PITCH, _ARROW_SPAN = 0.46, 0.58, 2.3
@@ -28,8 +28,8 @@ _ON_ARC = np.array([0.5, 0.42, 0.58, 0.34, 0.66, 0.26, 0.74, 0.18, 0.82])
 Link = tuple[int, int, float]
 
 
-def draw(canvas: Canvas, result: Result) -> Axes:
-    model, rows = result.model, Rows.of(result, 50)
+def draw(canvas: Canvas, result: SolutionRecord) -> Axes:
+    model, rows = result.model, PlotRows.of(result, 50)
     size, pitch = rows.font_size, rows.inches_each + 0.02
     correlations, residuals = _links(model.phi), _residual_links(model, rows)
     names = [fitted(factor, 14, 2) for factor in result.factors]
@@ -77,7 +77,7 @@ def _links(correlations: Floats) -> list[Link]:
     return sorted(((i, j, correlations[i, j]) for i, j in pairs), key=lambda link: -abs(link[2]))
 
 
-def _residual_links(model: FactorModel, rows: Rows) -> list[Link]:
+def _residual_links(model: FactorModel, rows: PlotRows) -> list[Link]:
     if model.residual_covariances is None:
         return []
     deviations = np.sqrt(np.abs(model.uniquenesses[rows.items])).clip(1e-9)
@@ -85,7 +85,7 @@ def _residual_links(model: FactorModel, rows: Rows) -> list[Link]:
     return _links(covariances / np.outer(deviations, deviations))
 
 
-def _factor_heights(rows: Rows, item_y: Floats, height: float) -> Floats:
+def _factor_heights(rows: PlotRows, item_y: Floats, height: float) -> Floats:
     """As near the middle of its own items as each factor can be without touching another."""
     is_main = rows.main[:, None] == np.arange(rows.loadings.shape[1])
     weights = is_main + 1e-3 * rows.drawn + 1e-9

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from efakit.arrays import Floats
+from efakit.core.arrays import Floats
 
 
 @dataclass

@@ -3,26 +3,26 @@
 import numpy as np
 from matplotlib.axes import Axes
 
-from efakit.errors import ModelError
-from efakit.report.analysis import MANY_ITEMS
+from efakit.analyses.full import MANY_ITEMS
+from efakit.analyses.solution import SolutionRecord
+from efakit.core.errors import ModelError
 from efakit.report.numbers import bounded
 from efakit.report.plots.canvas import Canvas
 from efakit.report.plots.lettering import fitted, inches, label_ticks
-from efakit.report.plots.rows import Rows
+from efakit.report.plots.rows import PlotRows
 from efakit.report.plots.style import GREY, INK, heat_map
-from efakit.results.base import Result
 
 _NUMBERED, _NAMED = 15, 60  # the most items that leave room for values, and for names
 _LEAST_LIMIT = 0.1  # so that a close fit looks pale
 
 
-def draw(canvas: Canvas, result: Result) -> Axes:
+def draw(canvas: Canvas, result: SolutionRecord) -> Axes:
     p = len(result.items)
     if p > MANY_ITEMS:
         raise ModelError(
             f"A residual map can show {MANY_ITEMS} items, not {p:,}. Use fit.largest_residuals()."
         )
-    rows = Rows.of(result)
+    rows = PlotRows.of(result)
     residuals = result.fit.residuals.to_numpy()[np.ix_(rows.items, rows.items)]
     limit = max(_LEAST_LIMIT, np.abs(np.tril(residuals, -1)).max())
     if p <= _NAMED:

@@ -5,13 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from efakit.arrays import Floats, Ints
-from efakit.fit.model import SALIENT
-from efakit.report.analysis import MANY_ITEMS
+from efakit.analyses.full import MANY_ITEMS
+from efakit.analyses.solution import SolutionRecord
+from efakit.core.arrays import Floats, Ints
+from efakit.model.factors import SALIENT
 from efakit.report.plots.lettering import fitted
 from efakit.report.solution import item_order, worded
-from efakit.results.base import Result
-from efakit.results.constrained import ConstrainedResult
 
 _ROOMY = 40  # items, up to which wording may take two lines
 _STRONGEST, _BUDGET = (
@@ -21,7 +20,7 @@ _STRONGEST, _BUDGET = (
 
 
 @dataclass(frozen=True)
-class Rows:
+class PlotRows:
     """Items sorted by factor. `drawn` marks the loadings that merit a line of their own."""
 
     items: Ints
@@ -32,13 +31,13 @@ class Rows:
     inches_each: float
 
     @classmethod
-    def of(cls, result: Result, columns: int = 64) -> "Rows":
+    def of(cls, result: SolutionRecord, columns: int = 64) -> "PlotRows":
         pattern = result.model.loadings
         items = _strongest(pattern)
         items = items[item_order(pattern[items])]
         sizes, is_roomy = np.abs(pattern[items]), len(items) <= _ROOMY
         drawn = sizes > 0
-        if not isinstance(result, ConstrainedResult):
+        if not result.is_constrained:
             drawn &= (sizes >= SALIENT) | (sizes == sizes.max(axis=1, keepdims=True))
         labels = [fitted(worded(result, result.items[i]), columns, 1 + is_roomy) for i in items]
         if not is_roomy:

@@ -4,19 +4,19 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
-from efakit.arrays import Floats
-from efakit.errors import ModelError
-from efakit.report.analysis import MANY_ITEMS
+from efakit.analyses.exploring import ExploratoryRecord
+from efakit.analyses.full import MANY_ITEMS
+from efakit.analyses.solution import SolutionRecord
+from efakit.core.arrays import Floats
+from efakit.core.errors import ModelError
+from efakit.inference.retention.parallel import ParallelAnalysis
 from efakit.report.plots.canvas import Canvas
 from efakit.report.plots.style import BLUE, FAINT, GREY, open_frame
-from efakit.results.base import Result
-from efakit.results.exploratory import ExploratoryResult
-from efakit.retention.parallel import ParallelAnalysis
 
 _FEWEST_SHOWN = 30
 
 
-def draw(canvas: Canvas, result: Result, parallel: ParallelAnalysis | None) -> Axes:
+def draw(canvas: Canvas, result: SolutionRecord, parallel: ParallelAnalysis | None) -> Axes:
     kept = result.n_factors
     spectrum, name = _spectrum(result, parallel)
     shown = max(_FEWEST_SHOWN, 2 * max(kept, parallel.n_factors if parallel else 0))
@@ -52,11 +52,11 @@ def draw(canvas: Canvas, result: Result, parallel: ParallelAnalysis | None) -> A
     return ax
 
 
-def _spectrum(result: Result, parallel: ParallelAnalysis | None) -> tuple[Floats, str]:
+def _spectrum(result: SolutionRecord, parallel: ParallelAnalysis | None) -> tuple[Floats, str]:
     if parallel is not None:
         return parallel.eigenvalues, "Eigenvalue"
     if len(result.items) <= MANY_ITEMS:
         return np.linalg.eigvalsh(result.correlation.estimate.matrix)[::-1], "Eigenvalue"
-    if isinstance(result, ExploratoryResult):
+    if isinstance(result, ExploratoryRecord):
         return (result.extraction.loadings**2).sum(axis=0), "Variance extracted"
     raise ModelError(f"With over {MANY_ITEMS} items, give a parallel analysis as parallel=.")

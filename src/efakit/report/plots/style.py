@@ -5,7 +5,7 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 
-from efakit.arrays import Floats
+from efakit.core.arrays import Floats
 
 BLUE, VERMILION = "#0072B2", "#D55E00"  # of Okabe and Ito's palette
 INK, GREY, FAINT = "#222222", "#777777", "#E2E2E2"

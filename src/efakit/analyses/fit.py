@@ -1,0 +1,129 @@
+"""The fit of a solution, with labelled matrices."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from efakit.analyses.arguments import finite_matrix
+from efakit.core.arrays import Floats
+from efakit.core.errors import DataError
+from efakit.core.limits import check_dense
+from efakit.core.threads import serial_blas
+from efakit.inference.assessment import assess_model
+from efakit.inference.statistics import FitStatistics, normal_fit
+from efakit.model.factors import FactorModel, free_parameters
+from efakit.model.tangent import exploratory_tangent
+from efakit.moments.correlation import Correlation, as_numbers
+from efakit.moments.sample import SampleMoments
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class FitRecord(FitStatistics):
+    """The fit of a solution, with labelled matrices."""
+
+    items: tuple[str, ...]
+    estimate: SampleMoments
+    model: FactorModel
+
+    @property
+    def observed(self) -> Floats:
+        return self.estimate.matrix
+
+    @property
+    def implied(self) -> pd.DataFrame:
+        """Σ, on the scale of the observed matrix."""
+        return self._labelled(self._implied())
+
+    @property
+    def residuals(self) -> pd.DataFrame:
+        """S − Σ."""
+        return self._labelled(self.observed - self._implied())
+
+    def largest_residuals(self, n: int = 5) -> pd.DataFrame:
+        """The pairs of items that the model reproduces worst.
+
+        Parameters
+        ----------
+        n : int
+            How many pairs.
+
+        Returns
+        -------
+        DataFrame
+            Each pair with its observed and implied correlation, and their difference.
+
+        Examples
+        --------
+        >>> import efakit as ek
+        >>> result = ek.efa(ek.example("holzinger"), 3)
+        >>> len(result.fit.largest_residuals(3))
+        3
+        """
+        implied = self._implied()
+        rows, columns = np.triu_indices(len(implied), 1)
+        residuals = (self.observed - implied)[rows, columns]
+        worst = np.argsort(-np.abs(residuals), kind="stable")[:n]
+        rows, columns = rows[worst], columns[worst]
+        return pd.DataFrame(
+            {
+                "item_1": [self.items[i] for i in rows],
+                "item_2": [self.items[j] for j in columns],
+                "observed": self.observed[rows, columns],
+                "implied": implied[rows, columns],
+                "residual": residuals[worst],
+            }
+        )
+
+    def _implied(self) -> Floats:
+        check_dense(
+            len(self.items),
+            4,
+            "The implied matrix",
+            "Compute the entries you need from `loadings` and `phi`.",
+        )
+        return self.model.implied()
+
+    def _labelled(self, matrix: Floats) -> pd.DataFrame:
+        return pd.DataFrame(matrix, list(self.items), list(self.items))
+
+
+@serial_blas
+def assess_given(
+    S: Any, loadings: Any, phi: Any = None, uniquenesses: Any = None, n_obs: float | None = None
+) -> FitRecord:
+    given = (S if isinstance(S, Correlation) else Correlation(S)).with_n_obs(n_obs)
+    observed = given.estimate.matrix if given is S else as_numbers(S, "S")
+    pattern = finite_matrix(_by_name(loadings, given.items), "loadings", (len(observed), None))
+    p, k = pattern.shape
+    factors = np.eye(k) if phi is None else finite_matrix(phi, "phi", (k, k))
+    if not np.allclose(factors, factors.T, atol=1e-6):
+        raise DataError("phi is not symmetric. Give both triangles of the factor correlations.")
+    if uniquenesses is None:
+        rest = observed.diagonal() - FactorModel(pattern, factors, np.zeros(p)).communalities()
+    else:
+        rest = finite_matrix(_by_name(uniquenesses, given.items), "uniquenesses", (p, 1))[:, 0]
+    model = FactorModel(pattern, factors, rest)
+    implied, count = model.implied(), free_parameters(p, k)
+    if given.method == "given":
+        deviations = given.estimate.deviations if given is S else None
+        statistics = normal_fit(
+            observed, implied, count, given.n_obs, n_factors=k, deviations=deviations
+        )
+    else:
+        statistics = assess_model(
+            given.estimate, implied, count, lambda: exploratory_tangent(pattern), k
+        )
+    return FitRecord(
+        **vars(statistics),
+        items=given.items,
+        estimate=SampleMoments(observed, given.n_obs),
+        model=model,
+    )
+
+
+def _by_name(table: Any, items: tuple[str, ...]) -> Any:
+    if isinstance(table, pd.DataFrame | pd.Series) and set(table.index) == set(items):
+        return table.loc[list(items)]
+    return table

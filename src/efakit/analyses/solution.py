@@ -1,0 +1,169 @@
+"""What exploratory and constrained solutions have in common."""
+
+from abc import ABC, abstractmethod
+from dataclasses import asdict, dataclass
+from typing import Any, ClassVar
+
+import pandas as pd
+
+from efakit.analyses.fit import FitRecord
+from efakit.core.arrays import Floats
+from efakit.core.notes import Note
+from efakit.inference.bootstrap import Refit
+from efakit.inference.retention.parallel import ParallelAnalysis
+from efakit.inference.statistics import FitStatistics
+from efakit.model.factors import FactorModel
+from efakit.model.tangent import Tangent
+from efakit.moments.correlation import Correlation
+from efakit.options import Options
+from efakit.rotation.search import explained_variance
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class SolutionRecord(ABC):
+    """A fitted factor model. Each table is a fresh copy."""
+
+    is_constrained: ClassVar[bool] = False
+    correlation: Correlation
+    factors: tuple[str, ...]
+    statistics: FitStatistics
+    recipe: Options
+    parallel: ParallelAnalysis | None = None  # the one that chose the number of factors
+
+    @property
+    @abstractmethod
+    def model(self) -> FactorModel:
+        """The standardised solution, as arrays."""
+
+    @property
+    @abstractmethod
+    def label(self) -> str:
+        """A short name for this solution, in a comparison."""
+
+    @property
+    def noun(self) -> str:
+        """What the columns of the loadings are called."""
+        return self.recipe.noun
+
+    @property
+    def title(self) -> str:
+        kind = "Confirmatory" if self.is_constrained else "Exploratory"
+        return (
+            "Principal component analysis"
+            if self.noun == "component"
+            else f"{kind} factor analysis"
+        )
+
+    @property
+    def fitted(self) -> FactorModel:
+        """The solution on the scale of the observed correlations."""
+        return self.model
+
+    @abstractmethod
+    def tangent(self) -> Tangent:
+        """The directions in which the model can move the correlations."""
+
+    @abstractmethod
+    def jacobian(self) -> Floats:
+        """The same directions, as columns."""
+
+    @abstractmethod
+    def misfit_to(self, matrix: Floats) -> float:
+        """The largest residual when this kind of model is fitted to another matrix."""
+
+    @abstractmethod
+    def refit(self) -> Refit:
+        """What fits this model to a stack of nearby matrices."""
+
+    @abstractmethod
+    def _own_notes(self) -> list[Note]: ...
+
+    @property
+    def items(self) -> tuple[str, ...]:
+        return self.correlation.items
+
+    @property
+    def n_factors(self) -> int:
+        return len(self.factors)
+
+    @property
+    def n_obs(self) -> float | None:
+        return self.correlation.n_obs
+
+    @property
+    def loadings(self) -> pd.DataFrame:
+        """The standardised pattern Λ: each item's regression on the factors."""
+        return self.by_item(self.model.loadings)
+
+    @property
+    def structure(self) -> pd.DataFrame:
+        """ΛΦ: each item's correlation with each factor."""
+        return self.by_item(self.model.structure())
+
+    @property
+    def phi(self) -> pd.DataFrame:
+        """Φ: the factor correlations."""
+        return self.by_factor(self.model.phi)
+
+    @property
+    def communalities(self) -> "pd.Series[float]":
+        """diag(ΛΦΛ′): the share of each item's variance that the factors explain."""
+        return self.per_item(self.model.communalities(), "communality")
+
+    @property
+    def uniquenesses(self) -> "pd.Series[float]":
+        """The rest of each item's variance."""
+        return self.per_item(self.model.uniquenesses, "uniqueness")
+
+    @property
+    def variance(self) -> pd.DataFrame:
+        """Each factor's variance, diag(ΦΛ′Λ), and its proportion of the items' total."""
+        variance = explained_variance(self.model.loadings, self.model.phi)
+        proportion = variance / len(self.items)
+        columns = {
+            "variance": variance,
+            "proportion": proportion,
+            "cumulative": proportion.cumsum(),
+        }
+        return pd.DataFrame(columns, list(self.factors))
+
+    @property
+    def fit(self) -> FitRecord:
+        """The implied matrix, the residuals, the tests and the indices."""
+        return FitRecord(
+            **vars(self.statistics),
+            items=self.items,
+            estimate=self.correlation.estimate,
+            model=self.fitted,
+        )
+
+    @property
+    def notes(self) -> tuple[Note, ...]:
+        """What the reader must know. Every output shows these."""
+        return (*self._own_notes(), *self.correlation.notes, *self.statistics.notes)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The main results as plain lists and numbers, as `--json` prints them."""
+        model = self.model
+        return {
+            "items": list(self.items),
+            "factors": list(self.factors),
+            "loadings": model.loadings.tolist(),
+            "phi": model.phi.tolist(),
+            "structure": model.structure().tolist(),
+            "communalities": model.communalities().tolist(),
+            "uniquenesses": model.uniquenesses.tolist(),
+            "variance": self.variance.to_dict("list"),
+            "fit": self.fit.to_dict(),
+            "notes": [asdict(note) for note in self.notes],
+            "data": self.correlation.record(),
+        }
+
+    def per_item(self, values: Floats, name: str | None = None) -> "pd.Series[float]":
+        return pd.Series(values, list(self.items), name=name, copy=True)
+
+    def by_item(self, table: Floats) -> pd.DataFrame:
+        return pd.DataFrame(table, list(self.items), list(self.factors), copy=True)
+
+    def by_factor(self, table: Floats) -> pd.DataFrame:
+        return pd.DataFrame(table, list(self.factors), list(self.factors), copy=True)

@@ -1,0 +1,136 @@
+"""Analytic standard errors."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from efakit.analyses.constraining import ConstrainedRecord
+from efakit.analyses.exploring import ExploratoryRecord
+from efakit.core.arrays import Floats
+from efakit.core.errors import ModelError
+from efakit.core.notes import Note
+from efakit.core.threads import serial_blas
+from efakit.estimators.discrepancy import LeastSquares, Likelihood
+from efakit.estimators.exploratory import follow
+from efakit.extraction.solution import principal_axes
+from efakit.inference.approaches import approach_to
+from efakit.inference.assessment import sampling_of
+from efakit.inference.bootstrap import alignment
+from efakit.inference.delta import (
+    correlation_slopes,
+    normal_variances,
+    rotation_slopes,
+    sandwich_variances,
+)
+from efakit.inference.precision import standardised_errors
+from efakit.model.factors import FactorModel
+from efakit.model.parameters import Parameters
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class StandardErrorsRecord:
+    """Those of the standardised solution."""
+
+    loadings: pd.DataFrame
+    phi: pd.DataFrame
+    robust: bool
+    notes: tuple[Note, ...] = ()
+
+
+_LOSSES = {
+    "ml": Likelihood,
+    "minres": LeastSquares,
+    "minres_columns": LeastSquares,
+    "paf": LeastSquares,
+}
+# Pairs of items × parameters: the size of the largest matrix in the delta method.
+_MOST_SLOPES = 100_000_000
+
+
+@serial_blas
+def exploratory_errors(result: ExploratoryRecord, robust: bool | None) -> StandardErrorsRecord:
+    estimate, recipe, extraction = result.correlation.estimate, result.recipe, result.extraction
+    p, k = extraction.loadings.shape
+    if recipe.method not in _LOSSES or estimate.method in ("spearman", "kendall"):
+        cause = (
+            f"method='{recipe.method}'"
+            if recipe.method not in _LOSSES
+            else f"{estimate.method} correlations"
+        )
+        raise ModelError(f"There are no analytic standard errors for {cause}. Use bootstrap().")
+    if recipe.method == "ml" and recipe.rotation.criterion is None and k > 1:
+        raise ModelError(
+            "Unrotated ML factors have no analytic standard errors. Rotate them, or use "
+            "bootstrap()."
+        )
+    if estimate.n_obs is None:
+        raise ModelError("Standard errors need the sample size. Give n_obs.")
+    if p**3 * (k + 1) > 2 * _MOST_SLOPES:
+        raise ModelError(
+            f"{p:,} items and {k} factors are too many for analytic standard errors. Use "
+            "bootstrap()."
+        )
+    if robust is False and estimate.is_latent:
+        raise ModelError(
+            "Normal-theory errors are too small on polychoric correlations. Leave robust unset."
+        )
+    robust = approach_to(estimate).errors == "sandwich" if robust is None else robust
+    sampling = sampling_of(estimate) if robust and estimate.missing != "fiml" else None
+    if robust and sampling is None:
+        raise ModelError(
+            "Sandwich errors need the rows, under pairwise or listwise deletion. Refit the model "
+            "to them."
+        )
+
+    parameters = Parameters.exploratory(p, k, oblique=False)
+    unrotated = FactorModel(extraction.loadings, np.eye(k), extraction.uniquenesses)
+    point = _LOSSES[recipe.method](estimate.matrix, unrotated, parameters)
+    slopes = np.zeros((len(parameters), p * k + k * k))
+    slopes[parameters.columns >= p] = rotation_slopes(
+        extraction.loadings, partial(_rotated, result)
+    )
+    # Plain ML and ordinal data follow lavaan, whose information takes the model to be true.
+    expected = estimate.is_latent or (recipe.method == "ml" and not robust)
+    effects = correlation_slopes(point, slopes, expected)
+    if sampling is not None:
+        variances = sandwich_variances(effects, sampling)
+    else:
+        variances = normal_variances(
+            effects, point.implied if expected else estimate.matrix, estimate.n_obs
+        )
+    errors = np.sqrt(np.maximum(variances, 0))
+    message = "An item is on the bound, where the delta method does not hold. Prefer bootstrap()."
+    return StandardErrorsRecord(
+        loadings=result.by_item(errors[: p * k].reshape(p, k)),
+        phi=result.by_factor(errors[p * k :].reshape(k, k)),
+        robust=robust,
+        notes=(Note("heywood", message),) * bool(extraction.at_bound.any()),
+    )
+
+
+def _rotated(result: ExploratoryRecord, loadings: Floats) -> tuple[Floats, Floats]:
+    """The rotated solution for slightly moved loadings, in the estimate's order and sign."""
+    extraction = result.extraction
+    weights = extraction.uniquenesses if result.recipe.method == "ml" else None
+    unrotated = np.stack([principal_axes(each, weights) for each in loadings])
+    patterns, phis = follow(result.recipe, extraction, result.rotated, unrotated)
+    arrangement = alignment(patterns, result.model.loadings)
+    return patterns @ arrangement, arrangement.mT @ phis @ arrangement
+
+
+@serial_blas
+def constrained_errors(result: ConstrainedRecord) -> StandardErrorsRecord:
+    """Those of the standardised loadings and factor correlations; zero where fixed."""
+    if result.covariance is None:
+        raise ModelError("This result has no standard errors; its notes say why.")
+    specification, p = result.problem.specification, len(result.items)
+    shown = Parameters.where(specification.table != 0, p)
+    errors = standardised_errors(result.solution, specification.free, shown, result.covariance)
+    table = shown.into(np.zeros(specification.table.shape), errors.round(10))
+    return StandardErrorsRecord(
+        loadings=result.by_item(table[:p, p:]),
+        phi=result.by_factor(table[p:, p:]),
+        robust=result.statistics.adjusted,
+    )

@@ -1,1 +1,0 @@
-"""Constrained factor models: their syntax, estimation and standard errors."""

@@ -1,0 +1,1 @@
+"""What every layer uses: errors, notes, limits, kernels, threads, draws and linear algebra."""

@@ -1,1 +1,0 @@
-"""Correlations from rows of answers, and checks on a correlation matrix."""

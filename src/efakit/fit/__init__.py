@@ -1,1 +1,0 @@
-"""Fit, judged from the implied covariance matrix alone."""

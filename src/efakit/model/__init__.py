@@ -1,0 +1,1 @@
+"""Factor models: their syntax, their parameters, and what they imply."""

@@ -1,0 +1,1 @@
+"""Correlations, means and thresholds, with each row's influence on them."""

@@ -1,0 +1,85 @@
+"""The options of the analyses. Flags, refits and the printed call all come from here."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from efakit.core.errors import check_choice, check_count, check_number
+from efakit.core.limits import MOST_DRAWS, MOST_STARTS
+from efakit.core.option import option, options_of
+from efakit.extraction.methods import METHODS
+from efakit.extraction.solution import MIN_UNIQUENESS
+from efakit.moments.kinds import CORRELATIONS, MISSING_RULES
+from efakit.presets import PRESETS, Unset, preset_named
+from efakit.rotation.base import Rotation
+from efakit.rotation.search import STARTS
+from efakit.rotation.table import ROTATIONS
+
+_ALL = "efa cfa retain screen"
+_efa, _retain = (partial(option, analyses=name) for name in ("efa", "retain"))
+_stated = partial(option, analyses=_ALL, is_stated=True)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """The choices behind a result. Each is described where `efa`, `cfa` or `retain` takes it."""
+
+    n_factors: int | None = _efa(None, "How many factors.", int, bounds=(1, None), alias="-k")
+    orthogonal: bool = _stated(False, "Fix the factor correlations at zero.", bool, analyses="cfa")
+    correlation: str = _stated("auto", "Correlations", choices=CORRELATIONS)
+    missing: str = _stated("pairwise", "Missing answers", choices=MISSING_RULES)
+    n_obs: float | None = option(None, "The sample size of a matrix.", int, analyses=_ALL)
+    method: str = _stated("minres", "Extraction", analyses="efa retain", choices=METHODS)
+    rotation: Rotation = _efa(ROTATIONS["oblimin"], "Rotation", choices=ROTATIONS)
+    preset: str | None = _efa(None, "Follow another program's conventions", choices=PRESETS)
+    seed: int = _stated(
+        0, "Seeds all that is random.", int, analyses="efa retain", bounds=(0, None)
+    )
+    starts: int = _efa(STARTS, "Random starts for the rotation.", int, bounds=(0, MOST_STARTS))
+    min_uniqueness: float = _efa(MIN_UNIQUENESS, "The least uniqueness.", float, bounds=(0, 0.99))
+    max_factors: int | None = _retain(None, "The most factors to fit.", int, bounds=(1, None))
+    draws: int = _retain(1000, "Null matrices in parallel analysis.", int, bounds=(1, MOST_DRAWS))
+
+    @classmethod
+    def of(cls, **given: Any) -> "Options":
+        """The options among a function's arguments, checked. A preset decides those `Unset`."""
+        given = {name: value for name, value in given.items() if name in _ABOUT}
+        conventions = preset_named(given.get("preset"))
+        for name, value in given.items():
+            about = _ABOUT[name]
+            if isinstance(value, Unset):
+                value = getattr(conventions, name)
+            if name == "rotation":
+                value = conventions.resolve(value)
+            elif value is None and getattr(cls, name) is None:
+                pass
+            elif about.choices:
+                check_choice(name, value, about.choices)
+            elif about.bounds:
+                check: Any = check_count if about.kind is int else check_number
+                value = check(name, value, *about.bounds)
+            given[name] = value
+        return cls(**given)
+
+    def arguments(self, analysis: str) -> dict[str, Any]:
+        """Those that a call of this analysis must give, to repeat it."""
+        return {
+            name: value
+            for name, about in options_of(self, analysis).items()
+            if (value := getattr(self, name)) is not None
+            and (about.is_stated or value != getattr(Options, name))
+        }
+
+    @property
+    def has_components(self) -> bool:
+        return self.method == "pca"
+
+    @property
+    def noun(self) -> str:
+        return "component" if self.has_components else "factor"
+
+    def factor_names(self) -> tuple[str, ...]:
+        return self.rotation.factor_names(self.n_factors or 1, self.noun[0].upper())
+
+
+_ABOUT = options_of(Options)

@@ -1,1 +1,0 @@
-"""Labelled, frozen results."""

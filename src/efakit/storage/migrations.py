@@ -1,0 +1,133 @@
+"""From each earlier format to the next, as functions on dictionaries.
+
+They import nothing of efakit, so that no later change to it can alter what they do.
+"""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+_Saved = dict[str, Any]
+_Row = tuple[str, str, str, bool, float]
+_FIT_FIELDS = (
+    "df",
+    "n_parameters",
+    "n_obs",
+    "srmr",
+    "adjusted",
+    "discrepancy",
+    "log_likelihood",
+    "chi_square",
+    "notes",
+)
+
+
+def _from_1(old: _Saved) -> _Saved:
+    source, sample, fit = old["source"], dict(old["correlations"]), old["fit"]
+    is_matrix = sample["missing"] is None
+    options = {
+        "n_factors": None,
+        "orthogonal": old.get("orthogonal", False),
+        "correlation": "auto" if is_matrix else sample["method"],
+        "missing": sample["missing"] or "pairwise",
+        "n_obs": sample["n_obs"] if is_matrix else None,
+        "method": "minres",
+        "preset": None,
+        "seed": 0,
+        "starts": 0,
+        "min_uniqueness": 0.005,
+        **old.get("recipe", {}),
+    }
+    rotation = options.get("rotation", {"name": "oblimin", "options": {}})
+    is_latent = sample["method"] in ("polychoric", "mixed")
+    if old["kind"] == "exploratory":
+        estimator, rows, details = options["method"], _explored_rows(old), _explored_details(old)
+    else:
+        estimator, rows = "ulsmv" if is_latent else "ml", _constrained_rows(old)
+        details = {key: old[key] for key in ("scales", "covariance", "converged", "notes")}
+        details["model"] = _syntax(old["terms"])
+    columns = dict(
+        zip(
+            ("lhs", "op", "rhs", "free", "estimate"),
+            map(list, zip(*rows, strict=True)),
+            strict=True,
+        )
+    )
+    blank = [None] * len(columns["lhs"])
+    renamed = {"correlation": sample.pop("method"), "correlations": sample.pop("matrix")}
+    return {
+        "kind": old["kind"],
+        "estimator": estimator,
+        "items": old["items"],
+        "factors": old["factors"],
+        "source": {"file": source["name"], "read_options": source["options"]}
+        | {key: source[key] for key in ("rows_read", "left_out", "labels", "notes", "half")},
+        "options": options
+        | {"rotation": {"name": rotation["name"], "settings": rotation["options"]}},
+        "groups": [{"name": None, "eigenvalues": None, **sample, **renamed}],
+        "fit": {key: fit[key] for key in _FIT_FIELDS}
+        | {"indices": {key: fit[key] for key in fit if key not in _FIT_FIELDS}},
+        "parameters": columns | {"group": blank, "label": blank},
+        "details": details,
+    }
+
+
+def _explored_rows(old: _Saved) -> Iterator[_Row]:
+    items, factors, rotated = old["items"], old["factors"], old["rotated"]
+    for j, factor in enumerate(factors):
+        yield from (
+            (factor, "=~", item, True, rotated["loadings"][i][j]) for i, item in enumerate(items)
+        )
+    for j, factor in enumerate(factors):
+        yield from (
+            (factor, "~~", other, j != m, rotated["phi"][j][m]) for m, other in enumerate(factors)
+        )
+    for item, value in zip(items, old["extraction"]["uniquenesses"], strict=True):
+        yield item, "~~", item, True, value
+
+
+def _explored_details(old: _Saved) -> _Saved:
+    extraction, rotated = old["extraction"], old["rotated"]
+    minima = [{"criterion": criterion, "starts": starts} for criterion, starts in rotated["minima"]]
+    return {
+        "extraction": {"unrotated": extraction["loadings"]}
+        | {
+            key: extraction[key]
+            for key in ("objective", "history", "converged", "at_bound", "starts")
+        },
+        "rotation": {key: rotated[key] for key in ("transform", "criterion", "converged")}
+        | {"minima": minima},
+        "parallel": old["parallel"],
+    }
+
+
+def _constrained_rows(old: _Saved) -> Iterator[_Row]:
+    """In the order of format 1's covariances: row by row, items before factors."""
+    p, names, solution = len(old["items"]), old["items"] + old["factors"], old["solution"]
+    given = {frozenset((left, right)): value for left, _, right, value in old["terms"]}
+    for i, first in enumerate(names):
+        for j, second in list(enumerate(names))[i:]:
+            if j < p:
+                default = None if i == j else 0
+                estimate = (
+                    solution["uniquenesses"][i]
+                    if i == j
+                    else solution["residual_covariances"][i][j]
+                )
+            elif i < p:
+                default, estimate = 0, solution["loadings"][i][j - p]
+            else:
+                default = 1 if i == j else 0 if old["orthogonal"] else None
+                estimate = solution["phi"][i - p][j - p]
+            if (value := given.get(frozenset((first, second)), default)) != 0:
+                term = (second, "=~", first) if i < p <= j else (first, "~~", second)
+                yield (*term, value is None, estimate)
+
+
+def _syntax(terms: list[list[Any]]) -> str:
+    return "\n".join(
+        f"`{left}` {op} {'' if value is None else f'{value!r}*'}`{right}`"
+        for left, op, right, value in terms
+    )
+
+
+MIGRATIONS: list[Callable[[_Saved], _Saved]] = [_from_1]
