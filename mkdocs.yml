@@ -23,12 +23,12 @@ nav:
       - correlations.md
       - retention.md
       - inference.md
-      - constrained.md
       - scores.md
       - reports.md
       - plots.md
       - large-data.md
       - saved-results.md
+  - Constrained models: [constrained.md, syntax.md, estimators.md, groups.md]
   - Coming from other programs: [switching.md, differences.md]
   - Methods: [methods.md, worked-examples.md]
   - performance.md

@@ -62,6 +62,15 @@ def bootstrapped(rows, job):
     return result.extraction.loadings
 
 
+def constrained(rows, job):
+    """The errors are computed with the estimates."""
+    return ek.cfa(rows, SCALES, estimator=job.kind[4:]).fit.to_dict()["chi_square"]
+
+
+def with_gaps(rows):
+    return rows.mask(np.random.default_rng(0).random(rows.shape) < 0.1)
+
+
 SCALES = {scale: [f"{scale}{number}" for number in range(1, 6)] for scale in "ACENO"}
 KINDS = {
     "minres": Kind(lambda x, job: ek.extract(x, job.k).loadings, squared_residuals),
@@ -87,9 +96,10 @@ KINDS = {
     "wide": Kind(
         lambda x, job: ek.efa(x, job.k, rotation=None).extraction.loadings, wide_residuals
     ),
-    "cfa": Kind(
-        lambda x, job: ek.cfa(x, SCALES).fit.chi_square, lambda _, chi_square: np.sum(chi_square)
-    ),
+    **{
+        estimator: Kind(constrained, tolerance=0.5)
+        for estimator in ("cfa_ml", "cfa_mlm", "cfa_wlsmv", "cfa_mlr")
+    },
     "efa": Kind(
         lambda x, job: ek.efa(x, job.k).extraction.loadings,
         lambda x, loadings: squared_residuals(correlations(x), loadings),
@@ -119,5 +129,8 @@ JOBS = [
     Job("parallel analysis, bfi, 1,000 draws", "parallel", bfi, 0, 50, 1000),
     Job("bootstrap, bfi, 1,000 replicates", "bootstrap", bfi, 5, 100, 1000),
     Job("data to rotated solution and fit, bfi", "efa", bfi, 5, 4),
-    Job("constrained model with fit, bfi", "cfa", bfi, 5, 20),
+    Job("constrained model, ML, bfi", "cfa_ml", bfi, 5, 20),
+    Job("constrained model, MLM, bfi", "cfa_mlm", bfi, 5, 10),
+    Job("constrained model, WLSMV, bfi", "cfa_wlsmv", bfi, 5, 40),
+    Job("constrained model, FIML with MLR, 10% gaps", "cfa_mlr", lambda: with_gaps(bfi()), 5, 100),
 ]

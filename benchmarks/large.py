@@ -71,7 +71,7 @@ def in_subprocess(job, *arguments):
 
 def main(sizes):
     def row(name, runs, remark=""):
-        seconds, peak = runs[:, 0].min(), runs[:, 1].max()
+        seconds, peak = np.median(runs[:, 0]), runs[:, 1].max()
         print(f"| {name} | {seconds:.2f} | {peak:,.0f} | {remark} |", flush=True)
 
     def repeated(*jobs):
@@ -89,8 +89,8 @@ def main(sizes):
             path = Path(folder) / "tall.parquet"
             in_subprocess(write, path, rows)
             scans, fits = repeated([scan, path], [tall, path])
-        bare = scans[:, 0].min()
-        remark = f"{fits[:, 0].min() / bare:.1f}× its {bare:.2f} s"
+        bare = np.median(scans[:, 0])
+        remark = f"{np.median(fits[:, 0]) / bare:.1f}× its {bare:.2f} s"
         row(f"{rows:,} × {ITEMS} in Parquet, {FACTORS} factors", fits, remark)
 
 

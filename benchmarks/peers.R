@@ -14,6 +14,13 @@ colnames(x) <- paste0("x", seq_len(ncol(x)))
 efatools <- function(name) get(name, asNamespace("EFAtools"))
 gpa <- function(solver) solver(x, randomStarts = count)$loadings
 
+constrained <- function(estimator, ...) list("lavaan" = function() {
+  model <- sapply(1:k, function(j) paste0("F", j, " =~ ", paste0("x", 5 * j - 4:0, collapse = " + ")))
+  fit <- lavaan::cfa(model, as.data.frame(x), std.lv = TRUE, estimator = estimator, ...)
+  if (estimator != "MLR") lavaan::fitMeasures(fit)  # under FIML they would take minutes more
+  tail(lavaan::lavInspect(fit, "test"), 1)[[1]]$stat[1]
+})
+
 # A peer's name starts with its package.
 jobs <- list(
   minres = list(
@@ -48,11 +55,10 @@ jobs <- list(
       x, k, estimator = "ULS", rotation = "oblimin", se = "np-boot", b_boot = count)$unrot_loadings),
   wide = list(
     "fad" = function() fad::fad(x, k, rotation = "none")$loadings),
-  cfa = list(
-    "lavaan" = function() {
-      model <- sapply(1:k, function(j) paste0("F", j, " =~ ", paste0("x", 5 * j - 4:0, collapse = " + ")))
-      lavaan::fitMeasures(lavaan::cfa(model, as.data.frame(x), std.lv = TRUE))["chisq"]
-    }),
+  cfa_ml = constrained("ML"),
+  cfa_mlm = constrained("MLM"),
+  cfa_wlsmv = constrained("WLSMV", ordered = TRUE),
+  cfa_mlr = constrained("MLR", missing = "ml"),
   efa = list(
     "EFAtools" = function() EFAtools::efa_fit(x, k, estimator = "ULS", rotation = "oblimin")$unrot_loadings,
     "psych" = function() with(psych::fa(x, k, scores = "none"), loadings %*% t(chol(Phi))))

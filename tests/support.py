@@ -103,3 +103,43 @@ def survey(categories=None, gaps=0.0, rows=3000):
         values = np.digitize(values, np.linspace(-2, 2, categories + 1)[1:-1]) + 1.0
     values[random.random(values.shape) < gaps] = np.nan
     return pd.DataFrame(values, columns=[f"q{j}" for j in range(1, 9)])
+
+
+@cache
+def _studies():
+    """The data sets of reference/models.R, by the same recipes."""
+
+    def designed(table, is_heavy, cluster_size):
+        i = np.arange(1, len(table) + 1)
+        return table.assign(
+            weight=0.5 + i % 7 / 4 + is_heavy / 2, cluster=(i - 1) // cluster_size + 1
+        )
+
+    def with_gaps(table, columns, first=1):
+        i, table = np.arange(1, len(table) + 1), table.copy()
+        for j, column in enumerate(columns, first):
+            table[column] = table[column].mask((i + 3 * j) % (j + 7) == 0)
+        return table
+
+    pupils = real("holzinger").join(pd.read_csv(DATA / "holzinger-background.csv"))
+    pupils = designed(pupils, pupils.school == "Pasteur", 6)
+    gaps = with_gaps(pupils, [f"x{j}" for j in range(2, 10)], 2)
+    gaps["x5"] = gaps.x5.mask((pupils.x1 < 4.4) & (pupils.index % 2 == 1))
+    items = [f"{s}{j + (s == 'A')}" for s in "ACN" for j in range(1, 5)]
+    people = real("bfi_gaps")[items].join(pd.read_csv(DATA / "bfi-background.csv"))[:1200]
+    cut = people[items].replace({2: 1, 3: 2, 4: 2, 5: 3, 6: 4})
+    binary = (cut > 2).astype(float).where(cut.notna()).add_prefix("b")
+    base = cut.join(binary).assign(gender=people.gender, decades=people.age / 10)
+    base = designed(base, base.gender == 1, 10)
+    return {
+        "holzinger": pupils,
+        "holzinger_gaps": gaps,
+        "bfi": people,
+        "bfi_cut": base.dropna(),
+        "bfi_pairwise": with_gaps(with_gaps(base, items), binary.columns),
+        "democracy": pd.read_csv(DATA / "democracy.csv"),
+    }
+
+
+def study(name):
+    return _studies()[name].copy()

@@ -15,8 +15,9 @@ from efakit.rotation.base import Rotation
 from efakit.rotation.search import STARTS
 from efakit.rotation.table import ROTATIONS
 
+ESTIMATORS = ("auto", "ml", "mlm", "mlmv", "mlr", "wlsmv", "ulsmv")
 _ALL = "efa cfa retain screen"
-_efa, _retain = (partial(option, analyses=name) for name in ("efa", "retain"))
+_efa, _cfa, _retain = (partial(option, analyses=name) for name in ("efa", "cfa", "retain"))
 _stated = partial(option, analyses=_ALL, is_stated=True)
 
 
@@ -28,10 +29,23 @@ class Options:
     orthogonal: bool = _stated(False, "Fix the factor correlations at zero.", bool, analyses="cfa")
     correlation: str = _stated("auto", "Correlations", choices=CORRELATIONS)
     missing: str = _stated("pairwise", "Missing answers", choices=MISSING_RULES)
+    estimator: str = _cfa("auto", "Estimator", choices=ESTIMATORS)
+    group: str | None = _cfa(None, "The column whose values are the groups.")
+    equal: tuple[str, ...] | None = _cfa(
+        None, "What is equal across groups, such as loadings,intercepts.", list[str]
+    )
+    partial: tuple[str, ...] | None = _cfa(
+        None, "An exception to that, such as 'x3~1'. Repeatable.", list[str]
+    )
+    cluster: str | None = _cfa(None, "The column that says which rows belong together.")
+    ordered: tuple[str, ...] | bool | None = _cfa(None, "An ordinal item. Repeatable.", list[str])
+    parameterization: str = _cfa("delta", "For ordinal items", choices=("delta", "theta"))
     n_obs: float | None = option(None, "The sample size of a matrix.", int, analyses=_ALL)
     method: str = _stated("minres", "Extraction", analyses="efa retain", choices=METHODS)
     rotation: Rotation = _efa(ROTATIONS["oblimin"], "Rotation", choices=ROTATIONS)
-    preset: str | None = _efa(None, "Follow another program's conventions", choices=PRESETS)
+    preset: str | None = option(
+        None, "Follow another program (cfa: only lavaan)", analyses="efa cfa", choices=PRESETS
+    )
     seed: int = _stated(
         0, "Seeds all that is random.", int, analyses="efa retain", bounds=(0, None)
     )
@@ -53,6 +67,10 @@ class Options:
                 value = conventions.resolve(value)
             elif value is None and getattr(cls, name) is None:
                 pass
+            elif about.kind == list[str] and not isinstance(value, bool):
+                value = (value,) if isinstance(value, str) else tuple(value) or None
+                if name == "equal" and value:
+                    value = tuple(",".join(map(str, value)).replace(",", " ").split())
             elif about.choices:
                 check_choice(name, value, about.choices)
             elif about.bounds:

@@ -8,10 +8,6 @@ from hypothesis import strategies as st
 from support import close, real, reference, same_fit, seeds, simulate
 
 import efakit as ek
-from efakit.estimators.discrepancy import LeastSquares, Likelihood
-from efakit.model.parameters import parted
-from efakit.model.specification import Specification
-from efakit.model.syntax import parse
 
 THREE = {"visual": ["x1", "x2", "x3"], "textual": ["x4", "x5", "x6"], "speed": ["x7", "x8", "x9"]}
 TEXT = "visual =~ x1 + x2 + x3; textual =~ x4 + x5 + x6; speed =~ x7 + x8 + x9"
@@ -30,7 +26,8 @@ def test_agrees_with_lavaan(name):
     stored = reference("constrained")[name]
     result = ek.cfa(real(stored["data"]), stored["model"], stored["orthogonal"])
     same_fit(result.fit, stored["fit"], 1e-4)
-    ours, theirs = by_pair(result.parameters).fillna(0), by_pair(stored["parameters"])
+    ours = by_pair(result.parameters.drop(columns=["group", "label"])).fillna(0)
+    theirs = by_pair(stored["parameters"])
     theirs = theirs[theirs.est != 0]
     assert set(ours.index) == set(theirs.index)
     # lavaan signs a factor by its first loading, and we by their sum.
@@ -92,24 +89,6 @@ def test_the_first_item_does_not_matter(seed):
     close(shuffled.phi, expected.phi, 1e-7)
 
 
-@pytest.mark.parametrize("loss", [Likelihood, LeastSquares])
-def test_derivatives_match_finite_differences(loss):
-    specification = Specification(
-        tuple(parse(TEXT + "; visual =~ x9; x1 ~~ x4; speed ~~ speed")), False
-    )
-    free, observed = specification.free, real("holzinger").corr().to_numpy()
-    values = np.random.default_rng(0).uniform(0.1, 0.5, len(free)) + (free.rows == free.columns)
-
-    def at(point):
-        return loss(observed, parted(free.into(specification.table, point), 9), free)
-
-    pairs = [(at(values + step), at(values - step)) for step in 1e-6 * np.eye(len(free))]
-    close(at(values).gradient(), [(up.value - down.value) / 2e-6 for up, down in pairs], 1e-7)
-    close(
-        at(values).hessian(), [(up.gradient() - down.gradient()) / 2e-6 for up, down in pairs], 1e-7
-    )
-
-
 def test_syntax_takes_comments_continued_lines_and_quoted_names():
     data = real("holzinger").rename(columns={"x1": "How + why?"})
     text = (
@@ -124,7 +103,29 @@ def test_syntax_takes_comments_continued_lines_and_quoted_names():
 def test_a_dict_can_fix_a_raw_loading():
     result = ek.cfa(real("holzinger"), {**THREE, "visual": {"x1": 1, "x2": None, "x3": None}})
     close(result.raw_loadings.loc["x1", "visual"], 1, 1e-12)
-    assert "scale_fixed_twice" in [note.code for note in result.notes]
+    assert result.fit.df == 24
+
+
+def test_a_marker_frees_its_factors_variance():
+    result = ek.cfa(real("holzinger"), TEXT.replace("x1", "1*x1"))
+    variances = result.parameters.query("op == '~~' and lhs == rhs").set_index("lhs")
+    assert variances.free[list(THREE)].tolist() == [True, False, False]
+    close(variances.estimate["visual"], 0.809, 5e-4)
+    close([result.fit.chi_square, result.fit.df], [85.3055, 24], 5e-5)
+
+
+@pytest.mark.parametrize("paths", ["visual ~ textual + speed", "g =~ visual + textual + speed"])
+def test_saturated_paths_among_factors_fit_as_their_correlations_do(paths):
+    result = ek.cfa(real("holzinger"), f"{TEXT}; {paths}")
+    close([result.fit.chi_square, result.fit.df], [85.3055, 24], 5e-5)
+    assert 0 < result.r_squared["visual"] < 1
+
+
+def test_a_shared_label_makes_loadings_equal():
+    result = ek.cfa(real("holzinger"), TEXT.replace("x2 + x3", "a*x2 + a*x3"))
+    tied = result.parameters.query("label == 'a'")
+    assert (tied.rhs.tolist(), tied.estimate.nunique(), result.fit.df) == (["x2", "x3"], 1, 25)
+    assert result.parameters.group.isna().all()
 
 
 @pytest.mark.parametrize(
@@ -133,12 +134,9 @@ def test_a_dict_can_fix_a_raw_loading():
         ("F =~ x1 + x2", "not identified.*F =~ x1"),
         ("F =~ x1 + x2 + x3 + x4 + x5 + x6; G =~ x1 + x2 + x3 + x4 + x5 + x6", "not identified"),
         ("F =~ x1 + x2 + x30", "x30"),
-        (TEXT + "; x1 ~~ y", "y, in 'x1 ~~ y'"),
-        (TEXT + "; visual ~ speed", "Regressions"),
-        ("F =~ a*x1 + a*x2 + x3", "equality constraints"),
-        (TEXT + "; g =~ visual + textual + speed", "Higher-order"),
+        (TEXT + "; x1 ~~ absent", "absent"),
         ("F =~ x1 x2 x3", "Cannot read"),
-        ("F =~ x1 + x2 + x3 + 2*x1", "given twice"),
+        ("F =~ 3*x1 + x2 + x3 + 2*x1", "given twice"),
         ({"F": "x1"}, "list of items"),
         ("", "no factor"),
     ],
@@ -146,6 +144,54 @@ def test_a_dict_can_fix_a_raw_loading():
 def test_a_bad_model_is_refused_with_its_fault(model, words):
     with pytest.raises(ek.EfakitError, match=words):
         ek.cfa(real("holzinger"), model)
+
+
+@pytest.mark.parametrize(
+    ("statement", "name"),
+    [
+        ("G <~ x5 + x6", "<~"),
+        ("a > 0", "inequalit"),
+        ("a == 2*b", "equality constraints"),
+        ("level: 1", "level"),
+        ('efa("block")*G =~ x5 + x6 + x7', "efa"),
+    ],
+)
+def test_unsupported_syntax_is_refused_by_name_and_line(statement, name):
+    with pytest.raises(ek.ModelError, match=f"(?i){name}.*not supported.*line 3"):
+        ek.cfa(real("holzinger"), f"F =~ x1 + a*x2 + b*x3 + x4\n# next\n{statement}")
+
+
+def test_an_unidentified_model_is_refused_with_only_the_parameters_at_fault():
+    with pytest.raises(ek.ModelError, match="not identified") as refusal:
+        ek.cfa(real("holzinger"), "F =~ x1 + x2 + x3; G =~ x4 + x5", orthogonal=True)
+    message = str(refusal.value)
+    assert all(name in message for name in ("G =~ x4", "G =~ x5", "x4 ~~ x4", "x5 ~~ x5"))
+    assert "F =~" not in message
+
+
+def test_a_model_past_the_size_limit_is_refused():
+    items = [f"q{j}" for j in range(500)]
+    with pytest.raises(ek.ModelError, match="parameters, and the limit is 6,000"):
+        ek.cfa(real("holzinger"), {f"F{j}": items for j in range(13)})
+
+
+def test_groups_count_towards_the_size_limit():
+    data = simulate(0, n=200 * 30).assign(site=np.arange(200 * 30) % 200)
+    with pytest.raises(ek.ModelError, match="7,200 parameters, and the limit is 6,000"):
+        ek.cfa(data, {"F": [f"q{j}" for j in range(1, 13)]}, group="site")
+
+
+def test_an_improper_solution_is_flagged_wherever_it_is_shown():
+    from matplotlib.figure import Figure
+
+    heywood = ek.Correlation([[1, 0.8, 0.8], [0.8, 1, 0.5], [0.8, 0.5, 1]], 200)
+    result = ek.cfa(heywood, "F =~ x1 + x2 + x3")
+    assert "Improper solution" in str(result.summary())
+    assert "heywood" in [note["code"] for note in result.to_dict()["notes"]]
+    assert "heywood" in [note.code for note in result.fit.notes]
+    assert "heywood" in [note.code for note in result.standard_errors().notes]
+    axes = result.plot.path(ax=Figure().subplots())
+    assert "Improper solution" in " ".join(map(axes.get_title, ("left", "center", "right")))
 
 
 def test_improper_solutions_are_named():

@@ -6,7 +6,6 @@ from scipy.stats import multivariate_normal, norm
 from support import close, real, reference, seeds, simulate, survey
 
 import efakit as ek
-from efakit.inference import adjusted
 from efakit.moments.polychoric import polychorics
 from efakit.moments.tables import Tables
 
@@ -129,7 +128,7 @@ def test_traces_over_rows_equal_those_over_pairs():
 def test_half_the_rows_give_nearly_the_same_traces(monkeypatch):
     data = real("bfi")
     exact = ek.efa(data, 5, correlation="polychoric").fit.chi_square
-    monkeypatch.setattr(adjusted, "_KEPT_CELLS", 300 * 1218)
+    monkeypatch.setattr("efakit.inference.sampling._KEPT_CELLS", 300 * 1218)
     assert ek.efa(data, 5, correlation="polychoric").fit.chi_square == pytest.approx(
         exact, rel=0.03
     )

@@ -3,23 +3,32 @@
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from functools import cached_property, partial
+from math import prod
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from efakit.analyses.constrained import ConstrainedRecord
+from efakit.analyses.exploring import ExploratoryRecord
+from efakit.analyses.parameter_tables import shown_rows, values_of
+from efakit.analyses.plain import records
 from efakit.analyses.solution import SolutionRecord
 from efakit.core.arrays import Floats
 from efakit.core.errors import ModelError, check_count, check_number
 from efakit.core.notes import Note
 from efakit.core.threads import serial_blas
+from efakit.estimators.problem import Point, Problem
 from efakit.inference.bootstrap import (
     Replicates,
     centred_intervals,
     percentile_intervals,
     replicate,
+    replicated,
 )
+from efakit.inference.constrained.bootstrap import check_resamplable, refitted
 from efakit.inference.resampling import resampler
+from efakit.model.standardising import factor_model
 
 
 def _tables(stack: str, labelled: str) -> Iterator[Any]:
@@ -40,6 +49,7 @@ class BootstrapRecord:
     seed: int
     level: float
     replicates: Replicates
+    draws: Floats | None = None  # of a constrained model's parameters, raw and standardised
 
     @property
     def n_failed(self) -> int:
@@ -54,6 +64,18 @@ class BootstrapRecord:
     communalities_lower, communalities_upper, communalities_se = _tables(
         "_communalities", "per_item"
     )
+
+    @property
+    def parameters(self) -> pd.DataFrame:
+        """A constrained model's `parameters`, with bootstrap errors and percentile intervals."""
+        if self.draws is None or not isinstance(self.result, ConstrainedRecord):
+            raise ModelError("Only a constrained model has a table of parameters.")
+        table = self.result.all_parameters.drop(columns=["z", "p_value"])
+        for prefix, draws in zip(("", "standardized_"), self.draws.swapaxes(0, 1), strict=True):
+            ends = percentile_intervals(draws, self.level)
+            columns = [prefix + name for name in ("lower", "upper", "se")]
+            table[columns] = np.where(ends[2] > 1e-10, ends, np.nan).T
+        return self.result.of_view(table)
 
     @property
     def stability(self) -> "pd.Series[float]":
@@ -86,13 +108,14 @@ class BootstrapRecord:
             f"{table}_{part}"
             for table in ("loadings", "phi", "communalities")
             for part in ("lower", "upper", "se")
-        ]
-        tables = {name: getattr(self, name).to_numpy().tolist() for name in [*names, "stability"]}
+        ] + ["stability"] * bool(self.result.factors)
+        tables = {name: getattr(self, name).to_numpy().tolist() for name in names}
         return {
             "n": self.n,
             "n_failed": self.n_failed,
             "level": self.level,
             **tables,
+            **({} if self.draws is None else {"parameters": records(self.parameters)}),
             "notes": [asdict(note) for note in self.notes],
         }
 
@@ -118,8 +141,45 @@ def bootstrapped(result: SolutionRecord, n: int, seed: int, level: float) -> Boo
             "The bootstrap needs a correlation matrix for each replicate, which wide data do not "
             "allow. Choose fewer items."
         )
+    if isinstance(result, ConstrainedRecord):
+        check_resamplable(result.problem)
+        shape = result.model.loadings.shape
+        task = partial(
+            _constrained_batch,
+            result.point.problem,
+            result.solution,
+            result.estimator,
+            result.view or 0,
+        )
+        loadings, phi, draws = replicated(
+            task, n, 20, prod(shape) + result.estimates.values.size, seed
+        )
+        replicates = Replicates(loadings, phi)
+        return BootstrapRecord(
+            result=result, n=n, seed=seed, level=level, replicates=replicates, draws=draws
+        )
+    assert isinstance(result, ExploratoryRecord)
     resample = resampler(result.correlation.estimate, result.fitted.implied())
-    replicates = replicate(
-        resample, result.refit(), result.model, not result.is_constrained, n, seed
-    )
+    replicates = replicate(resample, result.refit(), result.model, n, seed)
     return BootstrapRecord(result=result, n=n, seed=seed, level=level, replicates=replicates)
+
+
+def _constrained_batch(
+    problem: Problem,
+    solution: Floats,
+    estimator: str,
+    view: int,
+    random: np.random.Generator,
+    count: int,
+) -> list[Floats]:
+    """Each replicate starts from the estimate, and so keeps its factors' signs."""
+    shown = list(map(shown_rows, problem.layouts))
+
+    def parts(at: Point) -> tuple[Floats, Floats, Floats]:
+        model = factor_model(at.losses[view].implied).standardised()
+        return model.loadings, model.phi, values_of(at, shown)
+
+    found = map(
+        parts, [problem.at(solution), *refitted(problem, solution, estimator, random, count)]
+    )
+    return [np.stack(stack)[1:] for stack in zip(*found, strict=True)]

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from efakit.analyses.comparing import ComparisonRecord, compared
-from efakit.analyses.constraining import ConstrainedRecord, constrain
+from efakit.analyses.constrained import ConstrainedRecord
+from efakit.analyses.constraining import constrain
 from efakit.analyses.correlating import analysable
 from efakit.analyses.exploring import ExploratoryRecord
 from efakit.core.errors import DataError, ModelError, check_count, check_number

@@ -37,7 +37,13 @@ def correlations(data: Any, items: Sequence[str] | None, options: Options) -> Co
     if isinstance(dataset, Stream):
         return _streamed(dataset, method, missing)
     estimate = estimate_correlations(
-        dataset.values, dataset.items, method, missing, dataset.weights, dataset.ordered
+        dataset.values,
+        dataset.items,
+        method,
+        missing,
+        dataset.weights,
+        dataset.ordered,
+        dataset.ordinal,
     )
     return Correlation.assemble(estimate, dataset.items, dataset.source, dataset)
 

@@ -12,6 +12,7 @@ from efakit.core.errors import DataError
 from efakit.core.limits import check_dense
 from efakit.core.threads import serial_blas
 from efakit.inference.assessment import assess_model
+from efakit.inference.indices import FROM_FORM, LIKELIHOOD_RATIO, Test
 from efakit.inference.statistics import FitStatistics, normal_fit
 from efakit.model.factors import FactorModel, free_parameters
 from efakit.model.tangent import exploratory_tangent
@@ -40,6 +41,24 @@ class FitRecord(FitStatistics):
     def residuals(self) -> pd.DataFrame:
         """S − Σ."""
         return self._labelled(self.observed - self._implied())
+
+    @property
+    def tests(self) -> pd.DataFrame:
+        """Each test that was made, by name. The last is `test`, which gives `chi_square`."""
+        tests = {} if self.chi_square is None else {self.test: self.chi_square}
+        if self.unscaled is not None and self.log_likelihood is not None:
+            tests = {LIKELIHOOD_RATIO: self.unscaled, **tests}
+        rows = [(value, self.df, Test(value, self.df).p_value) for value in tests.values()]
+        return pd.DataFrame(rows, list(tests), ["chi_square", "df", "p_value"])
+
+    @property
+    def indices(self) -> pd.DataFrame:
+        """RMSEA, CFI and TLI in each form that applies. The last row is `index_form`."""
+        forms = self.forms if self.df > 0 else {}
+        rows = {name: [index(form) for index in FROM_FORM.values()] for name, form in forms.items()}
+        if self.rmsea is not None:
+            rows[self.index_form or ""] = [getattr(self, name) for name in FROM_FORM]
+        return pd.DataFrame(list(rows.values()), list(rows), list(FROM_FORM))
 
     def largest_residuals(self, n: int = 5) -> pd.DataFrame:
         """The pairs of items that the model reproduces worst.

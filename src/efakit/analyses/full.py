@@ -59,7 +59,7 @@ class FullAnalysis:
     @property
     def notes(self) -> list[Note]:
         notes = [*self.result.notes, *(self.bootstrap.notes if self.bootstrap else ())]
-        notes += [*self.skipped, *self.reliability.notes]
+        notes += [*self.skipped, *(self.reliability.notes if self.result.factors else ())]
         notes += self.comparison.all_notes if self.comparison else ()
         later = self.confirmation.all_notes if self.confirmation else ()
         return notes + [replace(n, message=f"In the confirmation: {n.message}") for n in later]

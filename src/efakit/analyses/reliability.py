@@ -12,6 +12,7 @@ from efakit.analyses.plain import records
 from efakit.analyses.scoring import scorer_of
 from efakit.analyses.solution import SolutionRecord
 from efakit.core.arrays import Floats, selected
+from efakit.core.errors import ModelError
 from efakit.core.linalg.dense import log_determinant, standardised
 from efakit.core.notes import Note, listing
 from efakit.core.threads import serial_blas
@@ -50,6 +51,9 @@ class ReliabilityRecord:
 
 @serial_blas
 def reliability_of(result: SolutionRecord) -> ReliabilityRecord:
+    if not result.factors:
+        raise ModelError("The model has no factor, and so no reliability.")
+    result = result.one_group
     model, scorer = result.model, scorer_of(result)
     bifactor = _general_column(result)
     general, notes = _general_loadings(result, bifactor)

@@ -1,15 +1,18 @@
 """Factor scores for any rows, read and standardised as the original sample was."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from efakit.analyses.constrained import ConstrainedRecord
+from efakit.analyses.grouping import categories_of
 from efakit.analyses.solution import SolutionRecord
 from efakit.core.arrays import Bools, Floats, numbered, selected
-from efakit.core.errors import DataError, OptionError
+from efakit.core.errors import DataError, ModelError, OptionError
 from efakit.core.notes import counted, listing
 from efakit.core.threads import serial_blas
 from efakit.data.cleaning.keying import net_reversals
@@ -32,20 +35,60 @@ def scored_chunks(
     result: SolutionRecord, answers: Dataset | Stream, method: str
 ) -> Iterator[tuple[Dataset, pd.DataFrame]]:
     """Each chunk of answers with its scores. Rows in memory are one chunk."""
+    if not result.factors:
+        raise ModelError("The model has no factor to score.")
     with serial_blas:
-        scorer, (means, deviations) = scorer_of(result), _standard(result, answers)
+        if isinstance(result, ConstrainedRecord) and result.one_group is not result:
+            score: Callable[[Dataset], Floats] = partial(_by_group, result, method)
+        else:
+            score = _scoring(result, answers, method)
     for chunk in answers.chunks() if isinstance(answers, Stream) else [answers]:
         with serial_blas:
-            values = scorer.scores(
-                np.ascontiguousarray((chunk.values - means) / deviations), method
-            )
-        yield chunk, pd.DataFrame(values, chunk.index, list(result.factors))
+            values = score(chunk)
+        yield (
+            chunk,
+            pd.DataFrame(
+                values, chunk.index, list(selected(result.factors, _scorable(result, method)))
+            ),
+        )
 
 
-def scorer_of(result: SolutionRecord) -> Scorer:
+def _scoring(
+    result: SolutionRecord, answers: Dataset | Stream, method: str
+) -> Callable[[Dataset], Floats]:
+    scorer, (means, deviations) = scorer_of(result, method), _standard(result, answers)
+    return lambda rows: scorer.scores(
+        np.ascontiguousarray((rows.values - means) / deviations), method
+    )
+
+
+def _by_group(result: ConstrainedRecord, method: str, rows: Dataset) -> Floats:
+    """Each row by its own group's model, on the scale of the reference group's factors."""
+    members, names = categories_of(rows, result.recipe.group or "", "group")
+    groups, kept = result.groups, _scorable(result, method)
+    if unknown := [name for name in names if name not in groups]:
+        raise DataError(f"The model has no group {listing(unknown)}, only {listing(groups)}.")
+    scores = np.full((len(members), kept.sum()), np.nan)
+    origin, unit = (each[kept] for each in result.one_group.factor_moments)
+    for number, group in enumerate(map(groups.__getitem__, names)):
+        own = np.flatnonzero(members == number)
+        part, (means, deviations) = rows.rows(own), (each[kept] for each in group.factor_moments)
+        scores[own] = (means + deviations * _scoring(group, part, method)(part) - origin) / unit
+    return scores
+
+
+def _scorable(result: SolutionRecord, method: str) -> Bools:
+    """Only regression can score a factor that has no items of its own, as a higher-order one."""
+    is_any = method == "regression" or not result.is_constrained
+    return np.asarray(result.one_group.model.loadings.any(axis=0) | is_any)
+
+
+def scorer_of(result: SolutionRecord, method: str = "regression") -> Scorer:
+    model, kept = result.scoring_model, _scorable(result, method)
+    model = replace(model, loadings=model.loadings[:, kept], phi=model.phi[np.ix_(kept, kept)])
     is_dense = len(result.items) <= MOST_INVERTED_ITEMS and not result.correlation.estimate.wide
     observed = result.correlation.estimate.matrix if is_dense else None
-    return Scorer(result.model, observed, components=result.noun == "component")
+    return Scorer(model, observed, components=result.noun == "component")
 
 
 def answers_for(

@@ -1,15 +1,14 @@
 """What exploratory and constrained solutions have in common."""
 
 from abc import ABC, abstractmethod
-from dataclasses import asdict, dataclass
-from typing import Any, ClassVar
+from dataclasses import asdict, dataclass, replace
+from typing import Any, ClassVar, Self
 
 import pandas as pd
 
 from efakit.analyses.fit import FitRecord
 from efakit.core.arrays import Floats
 from efakit.core.notes import Note
-from efakit.inference.bootstrap import Refit
 from efakit.inference.retention.parallel import ParallelAnalysis
 from efakit.inference.statistics import FitStatistics
 from efakit.model.factors import FactorModel
@@ -59,6 +58,21 @@ class SolutionRecord(ABC):
         """The solution on the scale of the observed correlations."""
         return self.model
 
+    @property
+    def scoring_model(self) -> FactorModel:
+        """The standardised solution, with each item's whole relation to the factors in Λ."""
+        return self.model
+
+    @property
+    def doubts(self) -> tuple[Note, ...]:
+        """The notes that a constrained solution is improper or unconverged, for each part of it."""
+        return ()
+
+    @property
+    def one_group(self) -> Self:
+        """This result or, if it has several groups, the part of it that is the first's."""
+        return self
+
     @abstractmethod
     def tangent(self) -> Tangent:
         """The directions in which the model can move the correlations."""
@@ -72,15 +86,24 @@ class SolutionRecord(ABC):
         """The largest residual when this kind of model is fitted to another matrix."""
 
     @abstractmethod
-    def refit(self) -> Refit:
-        """What fits this model to a stack of nearby matrices."""
-
-    @abstractmethod
     def _own_notes(self) -> list[Note]: ...
 
     @property
     def items(self) -> tuple[str, ...]:
         return self.correlation.items
+
+    @property
+    def covariates(self) -> tuple[str, ...]:
+        """Observed predictors that are not among the items."""
+        return ()
+
+    @property
+    def structural_paths(self) -> list[tuple[str, str, str, float]] | None:
+        """A structural model's standardised paths, other than the items' loadings.
+
+        Each is (source, "->", target, value) or (a, "<->", b, correlation).
+        """
+        return None
 
     @property
     def n_factors(self) -> int:
@@ -131,9 +154,9 @@ class SolutionRecord(ABC):
     def fit(self) -> FitRecord:
         """The implied matrix, the residuals, the tests and the indices."""
         return FitRecord(
-            **vars(self.statistics),
+            **vars(replace(self.statistics, notes=(*self.doubts, *self.statistics.notes))),
             items=self.items,
-            estimate=self.correlation.estimate,
+            estimate=self.one_group.correlation.estimate,
             model=self.fitted,
         )
 

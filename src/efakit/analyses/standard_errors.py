@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from efakit.analyses.constraining import ConstrainedRecord
+from efakit.analyses.constrained import ConstrainedRecord
 from efakit.analyses.exploring import ExploratoryRecord
 from efakit.core.arrays import Floats
 from efakit.core.errors import ModelError
@@ -24,9 +24,9 @@ from efakit.inference.delta import (
     rotation_slopes,
     sandwich_variances,
 )
-from efakit.inference.precision import standardised_errors
 from efakit.model.factors import FactorModel
 from efakit.model.parameters import Parameters
+from efakit.model.standardising import pair_slopes, standardised_slopes
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -125,12 +125,23 @@ def constrained_errors(result: ConstrainedRecord) -> StandardErrorsRecord:
     """Those of the standardised loadings and factor correlations; zero where fixed."""
     if result.covariance is None:
         raise ModelError("This result has no standard errors; its notes say why.")
-    specification, p = result.problem.specification, len(result.items)
-    shown = Parameters.where(specification.table != 0, p)
-    errors = standardised_errors(result.solution, specification.free, shown, result.covariance)
-    table = shown.into(np.zeros(specification.table.shape), errors.round(10))
+    implied, k = result.implied, result.n_factors
+    layout, (first, second) = implied.layout, np.indices((k, k)).reshape(2, -1)
+    covariance = result.covariance[np.ix_(layout.columns, layout.columns)]
+
+    def errors(slopes: Floats) -> Floats:
+        return np.asarray(
+            np.sqrt(np.maximum(((slopes @ covariance) * slopes).sum(axis=1), 0)).round(10)
+        )
+
+    paths, start = np.zeros(implied.paths.shape), layout.factors.start
+    paths[layout.to[layout.paths], layout.source[layout.paths]] = errors(
+        standardised_slopes(implied)[layout.paths]
+    )
+    between = errors(pair_slopes(implied, start + first, start + second))
     return StandardErrorsRecord(
-        loadings=result.by_item(table[:p, p:]),
-        phi=result.by_factor(table[p:, p:]),
+        loadings=result.by_item(paths[layout.items, layout.factors]),
+        phi=result.by_factor(between.reshape(k, k)),
         robust=result.statistics.adjusted,
+        notes=result.doubts,
     )

@@ -1,6 +1,6 @@
 """The analyses."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from efakit.analyses.comparing import compared
@@ -81,15 +81,19 @@ def cfa(
     model: str | Mapping[str, Any],
     orthogonal: bool = False,
     *,
+    estimator: str = "auto",
+    group: str | None = None,
+    equal: str | Iterable[str] | None = None,
+    partial: str | Iterable[str] | None = None,
+    cluster: str | None = None,
+    ordered: bool | str | Iterable[str] | None = None,
+    parameterization: str = "delta",
     correlation: str = "auto",
-    missing: str = "pairwise",
+    missing: str = Unset("pairwise"),
     n_obs: float | None = None,
+    preset: str | None = None,
 ) -> ConstrainedResult:
-    """Fit a constrained (confirmatory) factor model by maximum likelihood.
-
-    On polychoric correlations the estimator is least squares, as in lavaan's ULSMV.
-
-    Factors have unit variance, as under lavaan's ``std.lv = TRUE``, and items are matched by name.
+    """Fit a constrained (confirmatory) factor model, in one group or several.
 
     Parameters
     ----------
@@ -97,11 +101,33 @@ def cfa(
         Rows of answers, or a correlation or covariance matrix, as `read` takes them.
     model : dict or str
         ``{"F": ["x1", "x2", "x3"]}``, in which ``{"x1": 0.8, "x2": None}`` can stand for a list
-        to fix a value; or lavaan's ``=~`` and ``~~`` syntax, with ``0.8*x1`` to fix one.
+        to fix a value; or lavaan's syntax. Items are matched by name.
     orthogonal : bool
         Whether factor covariances are zero unless the model mentions them.
-    correlation, missing, n_obs
+    estimator : {"auto", "ml", "mlm", "mlmv", "mlr", "wlsmv", "ulsmv"}
+        As in lavaan. "auto" is unweighted least squares on polychoric correlations, and otherwise
+        maximum likelihood.
+    group : str, optional
+        The column whose values are the groups. The first in sorted order is the reference.
+    equal : sequence of str, optional
+        What is equal across groups, as lavaan's ``group.equal``: "loadings", "intercepts",
+        "thresholds", "residuals", "means" and so on.
+    partial : sequence of str, optional
+        Exceptions to `equal`, such as ``"x3 ~ 1"`` or ``"F =~ x2"``.
+    cluster : str, optional
+        The column that says which rows belong together, as pupils do in a class.
+    ordered : sequence of str or True, optional
+        The ordinal items, or True for all. By default "wlsmv" and "ulsmv" take as ordinal those
+        with up to 11 values.
+    parameterization : {"delta", "theta"}
+        Whether an ordinal item's total variance or its residual variance is fixed at 1.
+    correlation, n_obs
         As in `efa`.
+    missing : {"pairwise", "listwise", "fiml"}
+        By default FIML under "ml" and "mlr", listwise under "mlm" and "mlmv", and otherwise
+        pairwise.
+    preset : {"lavaan"}, optional
+        Follow lavaan's defaults: marker loadings, listwise deletion and its estimators.
 
     Returns
     -------
@@ -116,25 +142,33 @@ def cfa(
     >>> print(f"{fit.chi_square:.2f} on {fit.df} df")
     24.36 on 8 df
     """
-    return ConstrainedResult.of(constrain(data, model, Options.of(**locals())))
+    options = Options.of(**locals())
+    return ConstrainedResult.of(constrain(data, model, options, not isinstance(missing, Unset)))
 
 
-def compare(*results: Result) -> Comparison:
+def compare(
+    *results: Result | Mapping[str, Result], names: Sequence[str] = (), **named: Result
+) -> Comparison:
     """Compare the fit of two or more results on the same data.
 
     Fit depends on the implied matrix alone, so rotations of one solution have the same fit, and
-    no test is offered between them. Two models fitted by maximum likelihood get the
-    likelihood-ratio test if one is nested in the other. Otherwise compare AIC and BIC.
+    no test is offered between them. Each model is tested against the one before it if one is
+    nested in the other: by the likelihood ratio or, for scaled statistics, by Satorra's (2000)
+    test. Otherwise compare AIC and BIC.
 
     Parameters
     ----------
     *results : ExploratoryResult or ConstrainedResult
-        Fitted to the same rows and items.
+        Fitted to the same rows and items. One dict from names to results will do as well.
+    names : sequence of str, optional
+        What to call them.
+    **named : ExploratoryResult or ConstrainedResult
+        Results by name, as in ``compare(configural=a, metric=b)``.
 
     Returns
     -------
     Comparison
-        A table of each result's fit and, for a nested pair, the test between them.
+        A table of each result's fit and, for nested neighbours, the test between them.
 
     Examples
     --------
@@ -143,7 +177,10 @@ def compare(*results: Result) -> Comparison:
     >>> ek.compare(two, three).df_difference
     7
     """
-    return Comparison.of(compared(*results))
+    listed: list[Any] = list(results)
+    if len(listed) == 1 and isinstance(listed[0], Mapping):
+        named = {**listed.pop(), **named}
+    return Comparison.of(compared(*listed, *named.values(), names=[*names, *named]))
 
 
 def retain(

@@ -7,7 +7,7 @@ import pandas as pd
 
 from efakit.analyses.bootstrapping import bootstrapped
 from efakit.analyses.confirming import confirmed
-from efakit.analyses.constraining import ConstrainedRecord
+from efakit.analyses.constrained import ConstrainedRecord
 from efakit.analyses.exploring import ExploratoryRecord, without
 from efakit.analyses.full import FullAnalysis
 from efakit.analyses.reliability import reliability_of

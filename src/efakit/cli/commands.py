@@ -1,7 +1,7 @@
 """The subcommands. Heavy imports wait until one runs, so that --help is quick."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from cyclopts import App, Parameter
 
@@ -66,9 +66,7 @@ def cfa(
     /,
     model: Annotated[
         str,
-        Parameter(
-            alias="-m", help="The model in lavaan's =~ and ~~ syntax, or a file that holds it."
-        ),
+        Parameter(alias="-m", help="The model in lavaan's syntax, or a file that holds it."),
     ],
     *,
     compare: Annotated[
@@ -96,15 +94,12 @@ def cfa(
                 f"{error}"
             ) from None
     output.check(inputs, save)
-    items = dict.fromkeys(term.right for term in parse(model) if term.operator == "=~")
+    parsed, chosen = parse(model), analysis.given()
+    other: dict[str, Any] = chosen | {"orthogonal": not chosen.get("orthogonal")}
     with connected(scheduler):
-        rows = read(file, data, items=list(items))
-        result = ek.cfa(rows, model, **analysis.given())
-        comparison = (
-            ek.compare(result, ek.cfa(result.correlation, model, not result.recipe.orthogonal))
-            if compare
-            else None
-        )
+        rows = read(file, data, items=[*parsed.covariates, *parsed.items])
+        result = ek.cfa(rows, model, **chosen)
+        comparison = ek.compare(result, ek.cfa(rows, model, **other)) if compare else None
         if save:
             result.save(save)
         output.finish(result, inputs, bootstrap, seed, comparison=comparison)

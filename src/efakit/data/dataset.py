@@ -114,6 +114,7 @@ class Dataset:
     source: Source
     weights: Floats | None = None  # case weights
     ordered: frozenset[str] = frozenset()  # items given as words or as ordered categories
+    ordinal: tuple[str, ...] | None = None  # exactly these are ordinal, if the caller says so
     identifiers: pd.DataFrame | None = None  # the columns that name a respondent, as given
     selection: Selection | None = None
     table: RawTable | None = None  # every column, if some are not items

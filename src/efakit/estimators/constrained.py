@@ -1,179 +1,183 @@
-"""Newton's method on a constrained model, with checks that the model is identified."""
+"""The search for a constrained model's best solution, and the check that it is identified."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from efakit.core.arrays import Floats, Names
 from efakit.core.errors import ModelError
-from efakit.core.linalg.dense import column_signs, log_determinant, smoothed, standardised
-from efakit.core.linalg.newton import Minimum, newton
+from efakit.core.linalg.dense import log_determinant
+from efakit.core.linalg.newton import Minimum
 from efakit.core.notes import listing
-from efakit.estimators.discrepancy import LeastSquares, Likelihood
-from efakit.model.factors import FactorModel, degrees_of_freedom
-from efakit.model.parameters import joined, parted
-from efakit.model.specification import Specification
-from efakit.moments.sample import SampleMoments
+from efakit.estimators.problem import Point, Problem
+from efakit.estimators.starts import Starts
+from efakit.model.structure import COVARIANCE, Layout
 
-_EASY_STEPS = 12
+_EASY_STEPS = {False: 12, True: 40}  # for the likelihood, and for least squares
 _RESTARTS = 12
+_RESTARTED_PARAMETERS = 1200  # shared among the restarts, so that a large model gets fewer
 
 
-@dataclass(frozen=True)
-class Problem:
-    """A model and a correlation matrix. `scales` are the items' standard deviations."""
-
-    specification: Specification
-    observed: Floats
-    scales: Floats
-    loss: type[LeastSquares]
-
-    @classmethod
-    def of(
-        cls, specification: Specification, estimate: SampleMoments, scales: Floats, estimator: str
-    ) -> "Problem":
-        """The likelihood may need smoothed correlations."""
-        if estimator == "ulsmv":
-            return cls(specification, estimate.matrix, scales, LeastSquares)
-        observed = (
-            smoothed(estimate.matrix) if estimate.log_determinant is None else estimate.matrix
-        )
-        return cls(specification, observed, scales, Likelihood)
-
-    def descend(self, start: Floats) -> Minimum:
-        free, fixed = self.specification.free, self.fixed()
-        return newton(lambda values: self.at(free.into(fixed, values)), free.of(start))
-
-    def fixed(self) -> Floats:
-        """The specification's table, on the scale of the correlations."""
-        scales = np.concatenate([self.scales, np.ones(len(self.specification.factors))])
-        return self.specification.table / np.outer(scales, scales)
-
-    def at(self, table: Floats) -> LeastSquares:
-        return self.loss(self.observed, parted(table, len(self.observed)), self.specification.free)
+class Solution(NamedTuple):
+    point: Point
+    converged: bool
 
 
-def estimate(problem: Problem) -> tuple[FactorModel, bool]:
-    """The best solution found, on the scale of the correlations, and whether it converged."""
-    free, fixed = problem.specification.free, problem.fixed()
-    p = len(problem.observed)
-
-    best = problem.descend(_start(problem.observed, fixed))
-    model = parted(free.into(fixed, best.parameters), p)
-    # A value fixed away from zero ties down a factor's sign, and each choice of signs has a
-    # minimum.
-    is_hard = len(best.history) > _EASY_STEPS or bool(np.triu(np.nan_to_num(fixed), 1).any())
-    if is_hard or not best.converged or not is_proper(model):
-        random = np.random.default_rng(0)
-        starts = [_generic_point(fixed, p, random) for _ in range(_RESTARTS)]
-        flips = 1 - 2.0 * np.eye(len(model.phi))
-        starts += [joined(model.rescaled(np.ones(p), flip)) for flip in flips]
-        # From the best solution with uncorrelated factors, freeing them can only fit better.
-        if not problem.specification.orthogonal:
-            simpler = Specification(problem.specification.terms, orthogonal=True)
-            if len(simpler.free) < len(free):
-                starts.append(joined(estimate(replace(problem, specification=simpler))[0]))
-        for run in map(problem.descend, starts):
-            if run.history[-1] < best.history[-1] - 1e-9:
-                best = run
-        model = parted(free.into(fixed, best.parameters), p)
-    if not np.isfinite(best.history[-1]):
+def estimate(problem: Problem) -> Solution:
+    """The best solution found. A model that no data could identify is refused."""
+    whole = problem
+    if problem.is_incomplete:  # the EM moments lead close to it, far more cheaply
+        groups = tuple(replace(group, is_incomplete=False) for group in problem.groups)
+        problem = problem.on(groups)
+    starts = Starts(problem)
+    first = problem.at(starts.first())
+    if not np.isfinite(first.value):
         raise ModelError(
             "The model's fixed values allow no valid covariance matrix. Check them, or free them."
         )
-    return _signed(model, fixed), best.converged
+    if log_determinant(first.information) is None:
+        _check_identified(problem, starts)
+    best = _search(problem, starts, first.parameters)
+    if whole is not problem:
+        best = whole.descend(best.parameters, starts.sizes)
+    return Solution(whole.at(_signed(whole, best.parameters)), best.converged)
 
 
-def refit_constrained(
-    problem: Problem, solution: FactorModel, matrices: Floats
-) -> tuple[Floats, Floats]:
-    """The standardised Λs and Φs of a stack of nearby matrices, leaving out failed fits."""
-    (p, k), free, start = solution.loadings.shape, problem.specification.free, joined(solution)
-    runs = [replace(problem, observed=matrix).descend(start) for matrix in matrices]
-    models = [
-        parted(free.into(start, run.parameters), p).standardised() for run in runs if run.converged
-    ]
-    return np.reshape([m.loadings for m in models], (-1, p, k)), np.reshape(
-        [m.phi for m in models], (-1, k, k)
+def _search(problem: Problem, starts: Starts, first: Floats) -> Minimum:
+    easy = _EASY_STEPS[problem.is_squares]
+    best = problem.descend(first, starts.sizes, 4 * easy)
+    is_easy = len(best.history) <= easy
+    if is_easy and best.converged and _is_plain(problem.at(best.parameters)):
+        return best
+    for start in _other_starts(problem, starts, best.parameters):
+        run = problem.descend(start, starts.sizes, 4 * easy)
+        gain = best.history[-1] - run.history[-1]
+        if gain > 1e-9 or (gain > -1e-9 and run.converged and not best.converged):
+            best = run
+    return best if best.converged else problem.descend(best.parameters, starts.sizes)
+
+
+def _is_plain(point: Point) -> bool:
+    """Proper, and with no factor whose sign has a minimum each way, as under two fixed values."""
+    for loss in point.losses:
+        layout, values = loss.implied.layout, loss.implied.values
+        residuals = loss.implied.residuals[layout.factors, layout.factors]
+        is_set = (layout.free < 0) & (layout.fixed != 0) & (layout.kind <= COVARIANCE)
+        is_scaled = np.zeros(len(layout.names), bool)
+        is_scaled[layout.to[is_set & layout.is_variance]] = True
+        is_scaled[: layout.factors.start] = False
+        if (
+            is_scaled[layout.source[is_set & ~layout.is_variance]].any()
+            or values[layout.is_variance].min(initial=0) < 0
+            or np.linalg.eigvalsh(residuals).min(initial=0) < -1e-9
+        ):
+            return False
+    return True
+
+
+def _other_starts(problem: Problem, starts: Starts, best: Floats) -> Iterator[Floats]:
+    table, random = problem.table, np.random.default_rng(0)
+    count = min(_RESTARTS, _RESTARTED_PARAMETERS // max(1, table.n_free))
+    yield from (starts.random(random) for _ in range(count))
+    for factor in range(len(table.factors))[:count]:
+        yield _flipped(problem.layouts, best, factor)
+    # From the best solution with uncorrelated factors, freeing them can only fit better.
+    between = {
+        row.free
+        for row in table.rows
+        if row.op == "~~" and row.lhs != row.rhs and row.free >= 0 and row.lhs in table.factors
+    }
+    if between and count:
+        kept = [free for free in range(table.n_free) if free not in between]
+        places = {free: place for place, free in enumerate(kept)}
+        rows = tuple(
+            row._replace(free=places.get(row.free, -1), value=0.0) if row.free >= 0 else row
+            for row in table.rows
+        )
+        simpler = Problem(replace(table, rows=rows, n_free=len(kept)), problem.groups)
+        own, start = Starts(simpler), np.zeros(table.n_free)
+        start[kept] = _search(simpler, own, own.first()).parameters
+        yield start
+
+
+def _touches(layout: Layout, factor: int) -> np.ndarray:
+    """The rows that change sign with a factor."""
+    place = layout.factors.start + factor
+    return np.asarray(
+        ((layout.to == place) != (layout.source == place)) & (layout.kind <= COVARIANCE)
     )
 
 
-def is_proper(model: FactorModel) -> bool:
-    return bool(model.uniquenesses.min() >= 0 and np.linalg.eigvalsh(model.phi)[0] > 0)
+def _flipped(layouts: list[Layout], parameters: Floats, factor: int) -> Floats:
+    flipped = parameters.copy()
+    for layout in layouts:
+        columns = layout.columns[_touches(layout, factor)[layout.own]]
+        flipped[columns] = -parameters[columns]
+    return flipped
 
 
-def check_identified(problem: Problem) -> None:
+def _signed(problem: Problem, parameters: Floats) -> Floats:
+    """Make each factor's standardised loadings sum positive, where that changes no fit.
+
+    A later group follows the first.
+    """
+    layouts, point = problem.layouts, problem.at(parameters)
+
+    def pattern(group: int, factor: int) -> Floats:
+        implied = point.losses[group].implied
+        layout, deviations = implied.layout, np.sqrt(np.abs(implied.total.diagonal()))
+        rows = layout.is_loading & (layout.source == layout.factors.start + factor)
+        return np.asarray(implied.values[rows] / np.maximum(deviations[layout.to[rows]], 1e-300))
+
+    factors = range(len(problem.table.factors))
+    is_higher = bool((layouts[0].to[layouts[0].is_loading] >= layouts[0].factors.start).any())
+    for factor in [*factors] * (1 + 2 * is_higher):
+        for group, layout in enumerate(layouts):
+            own = pattern(group, factor)
+            if (own @ pattern(0, factor) if group else own.sum()) >= 0:
+                continue
+            for chosen in [[layout]] if group else [[layout], layouts]:
+                other = problem.at(_flipped(chosen, point.parameters, factor))
+                if abs(other.value - point.value) < 1e-11:
+                    point = other
+                    break
+    return point.parameters
+
+
+def _check_identified(problem: Problem, starts: Starts) -> None:
     """Refuse a model whose parameters could change without changing Σ, whatever the data."""
-    specification, p = problem.specification, len(problem.observed)
-    point = _generic_point(problem.fixed(), p, np.random.default_rng(0))
-    information = LeastSquares(problem.observed, parted(point, p), specification.free).information()
-    if culprits := undetermined(information, specification):
-        df = degrees_of_freedom(p, len(specification.free))
+    random, culprits = np.random.default_rng(0), None
+    for _ in range(3):
+        point = problem.at(starts.random(random))
+        if np.isfinite(point.value) and not (culprits := undetermined(point)):
+            return
+    if culprits:
+        df = degrees_of_freedom(problem)
         count = f" It has {df} degrees of freedom." if df < 0 else ""
         raise ModelError(
-            "The model is not identified: the data cannot determine "
-            f"{listing(culprits, 8)}.{count} "
-            "A factor needs three items, or two and a correlation with another factor. Add items, "
-            "or fix or remove parameters."
+            f"The model is not identified: the data cannot determine {listing(culprits, 8)}."
+            f"{count} A factor needs three items, or two and a correlation with another factor, "
+            "and a factor's mean needs a fixed or shared intercept. Add items, or fix or remove "
+            "parameters."
         )
 
 
-def undetermined(information: Floats, specification: Specification) -> Names:
-    """The parameters along which an information matrix is singular."""
-    if log_determinant(information) is not None:
+def degrees_of_freedom(problem: Problem) -> int:
+    table, p = problem.table, len(problem.table.items)
+    locations = sum(table.thresholds.get(item, int(table.has_means)) for item in table.items)
+    moments = locations + p * len(table.covariates) + p * (p + 1) // 2 - len(table.thresholds)
+    return table.n_groups * moments - table.n_free
+
+
+def undetermined(point: Point) -> Names:
+    """The parameters along which the information is singular."""
+    information = point.information
+    if not len(information) or log_determinant(information) is not None:
         return ()
-    scales = np.sqrt(np.maximum(information.diagonal(), 1e-30))
-    values, vectors = np.linalg.eigh(information / np.outer(scales, scales))
+    scales = np.sqrt(np.maximum(information.diagonal(), 1e-300))
+    values, vectors = np.linalg.eigh(information / scales / scales[:, None])
     loose = np.linalg.norm(vectors[:, values <= max(1e-9, values[0])], axis=1) > 1e-3
-    cells = zip(
-        specification.free.rows[loose].tolist(),
-        specification.free.columns[loose].tolist(),
-        strict=True,
-    )
-    return [" ".join(specification.term(*cell)) for cell in cells]
-
-
-def _start(observed: Floats, fixed: Floats) -> Floats:
-    """Each factor from the first principal axis of its items, so that their order cannot matter."""
-    p = len(observed)
-    pattern = fixed[:p, p:]
-    loadings, variances = np.zeros(pattern.shape), np.ones(pattern.shape[1])
-    residual = observed - 0.5 * np.eye(p)
-    for j in np.argsort(-np.count_nonzero(pattern, axis=0), kind="stable"):
-        own = np.flatnonzero(pattern[:, j])
-        if not own.size:
-            continue
-        block = own[:, None], own
-        values, vectors = np.linalg.eigh(residual[block])
-        axis = vectors[:, -1] * np.sqrt(max(values[-1], 0.1))
-        residual[block] -= 0.8 * np.outer(axis, axis)
-        axis *= np.copysign(1, axis.sum())
-        markers = np.nan_to_num(pattern[own, j])
-        if markers.any():
-            deviation = axis @ markers / (markers @ markers)
-            axis *= np.copysign(1, deviation)
-            variances[j] = max(deviation**2, 1e-3 / (markers @ markers))
-        if not np.isnan(fixed[p + j, p + j]):
-            variances[j] = max(fixed[p + j, p + j], 1e-8)
-        loadings[own, j] = axis
-    phi = 0.9 * standardised(loadings.T @ observed @ loadings + 1e-9 * np.eye(len(variances)))
-    np.fill_diagonal(phi, 1)
-    uniquenesses = np.maximum(1 - (loadings**2).sum(axis=1), 0.2)
-    guess = FactorModel(loadings, phi, uniquenesses).rescaled(np.ones(p), np.sqrt(variances))
-    return np.where(np.isnan(fixed), joined(guess), fixed)
-
-
-def _generic_point(fixed: Floats, p: int, random: np.random.Generator) -> Floats:
-    """Proper values with no accidental zero or equality."""
-    guess = random.uniform(0.3, 0.8, fixed.shape) * random.choice([-1.0, 1.0], fixed.shape)
-    guess[:p, :p] *= 0.1
-    guess[p:, p:] /= max(1, len(fixed) - p - 1)
-    guess = np.triu(guess, 1) + np.triu(guess, 1).T + np.diag(random.uniform(0.5, 1, len(fixed)))
-    return np.where(np.isnan(fixed), guess, fixed)
-
-
-def _signed(model: FactorModel, fixed: Floats) -> FactorModel:
-    """Make each factor's loadings sum positive, unless a fixed value settles its sign."""
-    p = len(model.loadings)
-    settled = (np.nan_to_num(fixed) - np.diag(np.nan_to_num(fixed.diagonal())))[p:].any(axis=1)
-    return model.rescaled(np.ones(p), np.where(settled, 1.0, column_signs(model.loadings)))
+    rows = (row for row in point.problem.table.rows if row.free >= 0 and loose[row.free])
+    return list(dict.fromkeys(f"{row.lhs} {row.op} {row.rhs}".strip() for row in rows))

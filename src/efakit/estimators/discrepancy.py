@@ -1,6 +1,5 @@
-"""The distance between a model and the observed matrix, with its derivatives."""
+"""The curvature of the distance between an exploratory model and the observed matrix."""
 
-from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
@@ -18,16 +17,9 @@ class LeastSquares:
         self.implied = model.implied()
 
     @cached_property
-    def value(self) -> float:
-        return float(((self.implied - self.observed) ** 2).sum() / 2)
-
-    @cached_property
     def weight(self) -> Floats:
         """V in the gradient, tr(V(Σ − S)V ∂Σ)."""
         return np.eye(len(self.observed))
-
-    def gradient(self, parameters: Parameters | None = None) -> Floats:
-        return (self.parameters if parameters is None else parameters).gradient(self._slopes)
 
     def information(self) -> Floats:
         """The Hessian where the model holds exactly."""
@@ -35,10 +27,6 @@ class LeastSquares:
 
     def hessian(self) -> Floats:
         return self.information() + self.parameters.bending(self.model, self._misfit)
-
-    def curvatures(self) -> Iterator[Floats]:
-        yield self.hessian()
-        yield self.information()
 
     @cached_property
     def metric(self) -> Floats:
@@ -58,31 +46,12 @@ class LeastSquares:
 
 
 class Likelihood(LeastSquares):
-    """ln|Σ| + tr(SΣ⁻¹), which exceeds F by a constant. Infinite unless Σ is positive definite."""
-
-    @cached_property
-    def value(self) -> float:
-        if self._factor is None:
-            return np.inf
-        return float(
-            2 * np.log(self._factor.diagonal()).sum() + np.vdot(self.observed, self.weight)
-        )
+    """ln|Σ| + tr(SΣ⁻¹), which exceeds F by a constant."""
 
     @cached_property
     def weight(self) -> Floats:
-        from scipy.linalg.lapack import dtrtri
-
-        assert self._factor is not None
-        inverse: Floats = dtrtri(self._factor, lower=1)[0]
-        return inverse.T @ inverse
+        return np.linalg.inv(self.implied)
 
     def hessian(self) -> Floats:
         straight = self.parameters.information(self.metric, self.metric - 2 * self._slopes)
         return straight + self.parameters.bending(self.model, self._misfit)
-
-    @cached_property
-    def _factor(self) -> Floats | None:
-        from scipy.linalg.lapack import dpotrf
-
-        factor, failed = dpotrf(self.implied, lower=1)
-        return None if failed else factor

@@ -1,4 +1,4 @@
-"""Which estimator, which test of fit and which standard errors are valid for which correlations."""
+"""Which test of fit and which standard errors are valid for which correlations."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,9 +12,8 @@ _LEAST_COVERAGE = 0.95
 
 @dataclass(frozen=True)
 class Approach:
-    """`estimator` is that of a constrained model. `reason` says why N·F is not a chi-square."""
+    """`reason` says why N·F is not a chi-square."""
 
-    estimator: str
     test: Literal["likelihood", "incomplete", "adjusted", "none"]
     errors: Literal["information", "sandwich", "none"]
     reason: str = ""
@@ -28,19 +27,19 @@ def _is_pairwise_pearson(sample: SampleMoments) -> bool:
 _APPROACHES: list[tuple[Callable[[SampleMoments], bool], Approach]] = [
     (
         lambda s: s.is_latent,
-        Approach("ulsmv", "adjusted", "sandwich", "on polychoric or polyserial correlations"),
+        Approach("adjusted", "sandwich", "on polychoric or polyserial correlations"),
     ),
-    (lambda s: s.method == "kendall", Approach("ml", "none", "none")),
-    (lambda s: s.missing == "fiml" and s.coverage < 1, Approach("ml", "incomplete", "information")),
+    (lambda s: s.method == "kendall", Approach("none", "none")),
+    (lambda s: s.missing == "fiml" and s.coverage < 1, Approach("incomplete", "information")),
     (
         lambda s: _is_pairwise_pearson(s) and s.sampling_weights,
-        Approach("ml", "adjusted", "sandwich", "with sampling weights"),
+        Approach("adjusted", "sandwich", "with sampling weights"),
     ),
     (
         lambda s: _is_pairwise_pearson(s) and s.coverage < _LEAST_COVERAGE,
-        Approach("ml", "adjusted", "sandwich", "with this many answers deleted pairwise"),
+        Approach("adjusted", "sandwich", "with this many answers deleted pairwise"),
     ),
-    (lambda _: True, Approach("ml", "likelihood", "information")),
+    (lambda _: True, Approach("likelihood", "information")),
 ]
 
 

@@ -8,12 +8,13 @@ import numpy as np
 from efakit.core.arrays import Floats
 from efakit.core.linalg.dense import log_determinant
 from efakit.extraction.solution import Extraction
-from efakit.inference.adjusted import Sampling, adjusted_fit
+from efakit.inference.adjusted import adjusted_fit
 from efakit.inference.approaches import approach_to
+from efakit.inference.sampling import Sampling
 from efakit.inference.statistics import FitStatistics, normal_fit, residual_fit, with_ratio
 from efakit.model.factors import FactorModel, degrees_of_freedom, free_parameters
 from efakit.model.tangent import Tangent, exploratory_tangent
-from efakit.moments.fiml import incomplete_log_likelihoods
+from efakit.moments.incomplete import IncompleteRows, with_constant
 from efakit.moments.sample import SampleMoments
 from efakit.options import Options
 
@@ -93,8 +94,12 @@ def _incomplete_fit(
     weights = np.ones(len(rows.values)) if rows.weights is None else rows.weights
     scales, size = np.outer(estimate.deviations, estimate.deviations), float(weights.sum())
     candidates = np.stack([estimate.matrix, implied, np.eye(p)]) * scales
-    saturated, model, baseline = incomplete_log_likelihoods(
-        rows.values - estimate.means, weights, candidates
+    saturated, model, baseline = (
+        size
+        * IncompleteRows(
+            rows.values, weights / size, estimate.means, np.linalg.inv(with_constant(each))
+        ).log_likelihood(np.linalg.slogdet(each)[1])
+        for each in candidates
     )
     # Each item's mean is a parameter too, as in lavaan.
     fit = replace(fit, log_likelihood=model, n_means=p)

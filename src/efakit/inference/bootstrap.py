@@ -1,6 +1,6 @@
 """Refitting replicates, and lining each up with the estimate."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple, TypeAlias
 
@@ -24,51 +24,58 @@ class Replicates(NamedTuple):
 
 
 def replicate(
-    resample: Resampler, refit: Refit, model: FactorModel, reorder: bool, count: int, seed: int
+    resample: Resampler, refit: Refit, model: FactorModel, count: int, seed: int
 ) -> Replicates:
-    """`reorder` is false for a constrained model, whose factors cannot trade places."""
     p, k = model.loadings.shape
-    if count * p * k > _MOST_STORED:
+    task = partial(_batch, resample, refit, model.loadings)
+    return Replicates(*replicated(task, count, min(50, max(1, 40_000 // p**2)), p * k, seed))
+
+
+def replicated(
+    task: Callable[[np.random.Generator, int], Sequence[Floats]],
+    count: int,
+    batch: int,
+    numbers: int,
+    seed: int,
+) -> list[Floats]:
+    """The stacks that `task` gives for batches of replicates, each with so many `numbers`."""
+    if count * numbers > _MOST_STORED:
         raise OptionError(
-            f"{count:,} replicates of {p * k:,} loadings would not fit in memory. Use at most "
-            f"{_MOST_STORED // (p * k):,}."
+            f"{count:,} replicates of {numbers:,} estimates would not fit in memory. Use at most "
+            f"{_MOST_STORED // numbers:,}."
         )
-    task = partial(_batch, resample, refit, model.loadings, reorder)
-    batches = run_draws(task, count, min(50, max(1, 40_000 // p**2)), seed, "Bootstrap")
-    replicates = Replicates(*(np.concatenate(parts) for parts in zip(*batches, strict=True)))
-    if len(replicates.phi) < max(2, count / 2):
+    batches = run_draws(task, count, batch, seed, "Bootstrap")
+    stacks = [np.concatenate(parts) for parts in zip(*batches, strict=True)]
+    if len(stacks[0]) < max(2, count / 2):
         raise ModelError(
-            f"Only {len(replicates.phi):,} of {count:,} replicates could be fitted, too few for "
+            f"Only {len(stacks[0]):,} of {count:,} replicates could be fitted, too few for "
             "intervals. Use fewer factors, or leave out items with very rare answers."
         )
-    return replicates
+    return stacks
 
 
 def _batch(
     resample: Resampler,
     refit: Refit,
     estimate: Floats,
-    reorder: bool,
     random: np.random.Generator,
     size: int,
 ) -> Replicates:
     matrices = resample(random, size)
     defined = np.isfinite(matrices).all(axis=(1, 2))
     loadings, phi = refit(matrices if np.all(defined) else matrices[defined])
-    arrangement = alignment(loadings, estimate, reorder)
+    arrangement = alignment(loadings, estimate)
     return Replicates(loadings @ arrangement, arrangement.mT @ phi @ arrangement)
 
 
-def alignment(loadings: Floats, estimate: Floats, reorder: bool = True) -> Floats:
+def alignment(loadings: Floats, estimate: Floats) -> Floats:
     """For each of a stack, the signed permutation that makes it most congruent with `estimate`."""
     congruence, k = unit_rows(loadings.mT) @ unit_rows(estimate.T).T, estimate.shape[1]
-    partners = np.tile(np.arange(k), (len(loadings), 1))
-    if reorder:
-        partners = np.abs(congruence).argmax(axis=2)
-        for clash in np.flatnonzero((np.sort(partners, axis=1) != np.arange(k)).any(axis=1)):
-            from scipy.optimize import linear_sum_assignment
+    partners = np.abs(congruence).argmax(axis=2)
+    for clash in np.flatnonzero((np.sort(partners, axis=1) != np.arange(k)).any(axis=1)):
+        from scipy.optimize import linear_sum_assignment
 
-            partners[clash] = linear_sum_assignment(-np.abs(congruence[clash]))[1]
+        partners[clash] = linear_sum_assignment(-np.abs(congruence[clash]))[1]
     return np.where(partners[:, :, None] == np.arange(k), np.copysign(1.0, congruence), 0.0)
 
 

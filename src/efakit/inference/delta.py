@@ -8,7 +8,7 @@ from efakit.core.arrays import Floats
 from efakit.core.errors import ModelError
 from efakit.core.threads import spans, thread_map
 from efakit.estimators.discrepancy import LeastSquares
-from efakit.inference.adjusted import Sampling
+from efakit.inference.sampling import Sampling
 from efakit.model.tangent import jacobian, symmetric
 
 _STEP = 1e-4

@@ -1,10 +1,11 @@
 """The fit indices: what they are computed from, each one's formula, and the table of them all."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from math import log, sqrt
 from typing import Literal, NamedTuple
+
+LIKELIHOOD_RATIO, SHIFTED = "likelihood ratio", "scaled and shifted"
 
 
 class Test(NamedTuple):
@@ -19,14 +20,70 @@ class Test(NamedTuple):
 
         return float(chdtrc(self.df, self.chi_square)) if self.df > 0 else None
 
+
+class Form(NamedTuple):
+    """What one form of RMSEA, CFI and TLI is computed from.
+
+    A true model's `statistic` averages `factor` times `df`. `size` is N over the number of groups.
+    RMSEA has `rmsea_df`, and its interval is that of `interval`, a test, in units of `unit`.
+    """
+
+    statistic: float
+    df: int
+    baseline: float
+    baseline_df: int
+    size: float
+    factor: float = 1.0
+    baseline_factor: float = 1.0
+    rmsea_df: int | None = None
+    interval: float | None = None
+    interval_df: float | None = None
+    unit: float | None = None
+
     @property
-    def excess(self) -> float:
-        return max(self.chi_square - self.df, 0.0)
+    def excesses(self) -> tuple[float, float]:
+        """The model's and the baseline's."""
+        return (
+            self.statistic - self.factor * self.df,
+            self.baseline - self.baseline_factor * self.baseline_df,
+        )
+
+    def rmsea(self) -> float:
+        return sqrt(max(self.statistic / (self.rmsea_df or self.df) - self.factor, 0) / self.size)
+
+    def rmsea_bound(self, probability: float) -> float:
+        from scipy.special import chdtr, chndtrinc
+
+        df = self.rmsea_df or self.df
+        statistic = self.statistic / self.factor if self.interval is None else self.interval
+        if chdtr(self.interval_df or df, statistic) <= probability:
+            return 0.0
+        noncentrality = chndtrinc(statistic, self.interval_df or df, probability)
+        return sqrt((self.unit or self.factor) * noncentrality / (self.size * df))
+
+    def cfi(self) -> float:
+        return 1 - max(self.excesses[0], 0) / max(*self.excesses, 1e-300)
+
+    def tli(self) -> float:
+        own, baseline = self.excesses
+        return 1 - own / self.df * self.baseline_df / baseline if baseline else 1.0
+
+
+FROM_FORM: dict[str, Callable[[Form], float]] = {
+    "rmsea": Form.rmsea,
+    "rmsea_lower": lambda form: form.rmsea_bound(0.95),
+    "rmsea_upper": lambda form: form.rmsea_bound(0.05),
+    "cfi": Form.cfi,
+    "tli": Form.tli,
+}
 
 
 @dataclass(frozen=True, kw_only=True)
 class Misfit:
-    """`size` is the N behind the test, and `bartlett_size` what Bartlett puts in its place."""
+    """`size` is the N behind the test, and `bartlett_size` what Bartlett puts in its place.
+
+    `forms` are by name: standard, scaled or robust. The indices take the last.
+    """
 
     df: int
     n_parameters: int
@@ -37,35 +94,21 @@ class Misfit:
     log_likelihood: float | None = None
     n_means: int = 0
     chi_square: float | None = None
-    baseline: Test | None = None
+    test: str | None = None
+    unscaled: float | None = None  # the statistic behind a scaled `chi_square`
+    forms: Mapping[str, Form] = field(default_factory=dict)
     size: float = 0.0
     bartlett_size: float = 0.0
 
 
-def _tested(
-    formula: Callable[[Test, Test, float], float | None],
-) -> Callable[[Misfit], float | None]:
-    """An index of the model's test, the baseline's and N."""
-
-    def value(fit: Misfit) -> float | None:
-        if fit.chi_square is None or fit.baseline is None or fit.df <= 0:
-            return None
-        return formula(Test(fit.chi_square, fit.df), fit.baseline, fit.size)
-
-    return value
+def _from_form(name: str) -> Callable[[Misfit], float | None]:
+    return lambda fit: (
+        FROM_FORM[name]([*fit.forms.values()][-1]) if fit.forms and fit.df > 0 else None
+    )
 
 
-def _rmsea_bound(probability: float, test: Test, _: Test, size: float) -> float:
-    from scipy.special import chdtr, chndtrinc
-
-    if chdtr(test.df, test.chi_square) <= probability:
-        return 0.0
-    return sqrt(chndtrinc(test.chi_square, test.df, probability) / (size * test.df))
-
-
-def _tli(test: Test, baseline: Test, _: float) -> float:
-    ratio = baseline.chi_square / baseline.df
-    return (ratio - test.chi_square / test.df) / (ratio - 1) if ratio != 1 else 1.0
+def _p_value(fit: Misfit) -> float | None:
+    return None if fit.chi_square is None else Test(fit.chi_square, fit.df).p_value
 
 
 def _bartlett(fit: Misfit) -> float | None:
@@ -103,21 +146,14 @@ INDICES = {
     ),
     "chi_square": Index("χ²", 2, "decimal"),
     "df": Index("df", 0, "decimal"),
-    "p_value": Index("p", 3, "probability", _tested(lambda test, *_: test.p_value)),
-    "rmsea": Index("RMSEA", 3, "bounded", _tested(lambda t, _, n: sqrt(t.excess / (n * t.df)))),
+    "p_value": Index("p", 3, "probability", _p_value),
+    "rmsea": Index("RMSEA", 3, "bounded", _from_form("rmsea")),
     "rmsea_lower": Index(
-        "RMSEA, 90% interval",
-        3,
-        "bounded",
-        _tested(partial(_rmsea_bound, 0.95)),
-        False,
-        "rmsea_upper",
+        "RMSEA, 90% interval", 3, "bounded", _from_form("rmsea_lower"), False, "rmsea_upper"
     ),
-    "rmsea_upper": Index("", 3, "bounded", _tested(partial(_rmsea_bound, 0.05)), False),
-    "cfi": Index(
-        "CFI", 3, "bounded", _tested(lambda t, b, _: 1 - t.excess / max(b.excess, t.excess, 1e-300))
-    ),
-    "tli": Index("TLI", 3, "bounded", _tested(_tli)),
+    "rmsea_upper": Index("", 3, "bounded", _from_form("rmsea_upper"), False),
+    "cfi": Index("CFI", 3, "bounded", _from_form("cfi")),
+    "tli": Index("TLI", 3, "bounded", _from_form("tli")),
     "srmr": Index("SRMR", 3, "bounded"),
     "discrepancy": Index("ML discrepancy", 3, "decimal", is_compared=False),
     "log_likelihood": Index("Log-likelihood", 2, "decimal", is_compared=False),

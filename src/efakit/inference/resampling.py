@@ -43,7 +43,7 @@ def resampler(estimate: SampleMoments, implied: Floats) -> Resampler:
     return partial(sample_correlations, p=len(root), n_obs=estimate.n_obs, root=root)
 
 
-def _draw_weights(random: np.random.Generator, count: int, rows: AnswerRows) -> Floats:
+def draw_weights(random: np.random.Generator, count: int, rows: AnswerRows) -> Floats:
     """Each row's weight in each replicate: how often it is drawn, times any sampling weight."""
     n = len(rows.values)
     if rows.weights is not None and rows.repeats:
@@ -69,7 +69,7 @@ def _one_by_one(
     for matrix in matrices:
         with suppress(DataError), np.errstate(all="ignore"):
             matrix[:] = find(
-                rows.reweighted(_draw_weights(random, 1, rows)[0]), method, missing
+                rows.reweighted(draw_weights(random, 1, rows)[0]), method, missing
             ).matrix
     return matrices
 
@@ -99,7 +99,7 @@ class _PearsonReplicates:
         return cls(rows, terms, list(map(np.flatnonzero, absent.T)), products)
 
     def __call__(self, random: np.random.Generator, count: int) -> Floats:
-        weights, p = _draw_weights(random, count, self.rows), len(self.gaps)
+        weights, p = draw_weights(random, count, self.rows), len(self.gaps)
         totals = (weights @ self.terms)[:, :, None]
         if any(map(len, self.gaps)):
             totals = totals - np.stack([weights[:, at] @ self.terms[at] for at in self.gaps], 2)

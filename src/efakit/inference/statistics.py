@@ -3,14 +3,27 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from math import log, pi, sqrt
+from typing import Any
 
 import numpy as np
 
 from efakit.core.arrays import Floats
 from efakit.core.linalg.dense import log_determinant
 from efakit.core.notes import Note
-from efakit.inference.indices import INDICES, Misfit, Test
+from efakit.inference.indices import INDICES, LIKELIHOOD_RATIO, SHIFTED, Form, Misfit, Test
 from efakit.model.factors import degrees_of_freedom
+
+NOT_POSITIVE_DEFINITE = Note(
+    "not_positive_definite",
+    "The correlation matrix is not positive definite, so it has no likelihood: the "
+    "chi-square and the indices built on it are withheld. Usual causes are pairwise "
+    "deletion, rounding, and more items than rows.",
+)
+NO_SAMPLE_SIZE = Note(
+    "no_sample_size",
+    "The sample size is unknown, so the tests and most fit indices are withheld. Give "
+    "n_obs (--n-obs on the command line) to get them.",
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,11 +38,18 @@ class FitStatistics(Misfit):
             raise AttributeError(f"{type(self).__name__} has no attribute {name!r}")
         return formula(self) if self.saved is None else self.saved.get(name)
 
-    def to_dict(self) -> dict[str, float | None]:
+    @property
+    def index_form(self) -> str | None:
+        """Which form `rmsea`, `cfi` and `tli` take: standard, scaled or robust."""
+        if self.forms or self.chi_square is None:
+            return next(reversed([*self.forms]), None)
+        return "scaled" if self.adjusted else "standard"
+
+    def to_dict(self) -> dict[str, Any]:
         """The statistics by name."""
         return {
             name: getattr(self, name) for name in ("n_parameters", "n_obs", "adjusted", *INDICES)
-        }
+        } | {"test": self.test, "index_form": self.index_form}
 
     def noting(self, code: str, message: str) -> "FitStatistics":
         return replace(self, notes=(*self.notes, Note(code, message)))
@@ -66,12 +86,7 @@ def normal_fit(
     fit = residual_fit(observed, implied, n_parameters, n_obs)
     observed_log, implied_log = log_determinant(observed), log_determinant(implied)
     if observed_log is None:
-        return fit.noting(
-            "not_positive_definite",
-            "The correlation matrix is not positive definite, so it has no likelihood: the "
-            "chi-square and the indices built on it are withheld. Usual causes are pairwise "
-            "deletion, rounding, and more items than rows.",
-        )
+        return replace(fit, notes=(NOT_POSITIVE_DEFINITE,))
     if implied_log is None:
         return fit.noting(
             "implied_not_positive_definite",
@@ -82,11 +97,7 @@ def normal_fit(
     discrepancy = max(0.0, implied_log - observed_log + trace - p)
     fit = replace(fit, discrepancy=discrepancy)
     if n_obs is None:
-        return fit.noting(
-            "no_sample_size",
-            "The sample size is unknown, so the tests and most fit indices are withheld. Give "
-            "n_obs (--n-obs on the command line) to get them.",
-        )
+        return replace(fit, notes=(NO_SAMPLE_SIZE,))
 
     log_scale = 0.0 if deviations is None else 2 * float(np.log(deviations).sum())
     log_likelihood = -n_obs / 2 * (p * log(2 * pi) + observed_log + log_scale + p + discrepancy)
@@ -111,7 +122,12 @@ def with_ratio(
 
 def with_test(fit: FitStatistics, chi_square: float, baseline: Test, n_obs: float) -> FitStatistics:
     """Add a chi-square, from which the indices derive."""
-    fit = replace(fit, chi_square=chi_square, baseline=baseline, size=n_obs)
+    test, name = (SHIFTED, "scaled") if fit.adjusted else (LIKELIHOOD_RATIO, "standard")
+    forms = {name: Form(chi_square, fit.df, *baseline, n_obs)}
+    return noting_df(replace(fit, chi_square=chi_square, test=test, forms=forms, size=n_obs))
+
+
+def noting_df(fit: FitStatistics) -> FitStatistics:
     if fit.df > 0:
         return fit
     return fit.noting(

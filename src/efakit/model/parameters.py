@@ -1,7 +1,7 @@
-"""A model's parameters, and the derivatives of Σ with respect to them.
+"""An exploratory model's parameters, and the derivatives of Σ with respect to them.
 
 Each derivative has rank two: ∂Σ = s(uv′ + vu′), where u and v are columns of the basis
-[I, ΛΦ, Λ] and s is ½ for a variance and 1 otherwise. So gradients and information matrices are
+[I, ΛΦ, Λ] and s is ½ for a variance and 1 otherwise. So information matrices are
 look-ups in one small product, and the p² × q Jacobian is seldom needed.
 """
 
@@ -10,31 +10,13 @@ from functools import cached_property
 
 import numpy as np
 
-from efakit.core.arrays import Bools, Floats, Ints
+from efakit.core.arrays import Floats, Ints
 from efakit.model.factors import FactorModel
-
-
-def joined(model: FactorModel) -> Floats:
-    """The whole model as one symmetric matrix, [[Ψ, Λ], [Λ′, Φ]]."""
-    p, k = model.loadings.shape
-    table = np.empty((p + k, p + k))
-    table[:p, :p], table[p:, p:] = model.psi(), model.phi
-    table[:p, p:], table[p:, :p] = model.loadings, model.loadings.T
-    return table
-
-
-def parted(table: Floats, n_items: int) -> FactorModel:
-    """The inverse of `joined`."""
-    p = n_items
-    uniquenesses = table.diagonal()[:p].copy()
-    return FactorModel(
-        table[:p, p:], table[p:, p:], uniquenesses, table[:p, :p] - np.diag(uniquenesses)
-    )
 
 
 @dataclass(frozen=True)
 class Parameters:
-    """Some cells, on or above the diagonal, of a joined model of p items and k factors."""
+    """Some cells, on or above the diagonal, of [[Ψ, Λ], [Λ′, Φ]] for p items and k factors."""
 
     rows: Ints
     columns: Ints
@@ -42,46 +24,26 @@ class Parameters:
     k: int
 
     @classmethod
-    def where(cls, chosen: Bools, n_items: int) -> "Parameters":
-        rows, columns = np.nonzero(np.triu(chosen))
-        return cls(rows, columns, n_items, len(chosen) - n_items)
-
-    @classmethod
     def exploratory(cls, p: int, k: int, oblique: bool) -> "Parameters":
         """Every loading and uniqueness and, if `oblique`, every factor correlation."""
         chosen = np.eye(p + k, dtype=bool)
         chosen[:p, p:], chosen[p:, p:] = True, oblique & ~np.eye(k, dtype=bool)
-        return cls.where(chosen, p)
+        rows, columns = np.nonzero(np.triu(chosen))
+        return cls(rows, columns, p, k)
 
     def __len__(self) -> int:
         return len(self.rows)
 
-    def of(self, table: Floats) -> Floats:
-        return table[self.rows, self.columns]
-
-    def into(self, table: Floats, values: Floats) -> Floats:
-        """A copy of `table` with these cells set."""
-        filled = table.copy()
-        filled[self.rows, self.columns] = filled[self.columns, self.rows] = values
-        return filled
-
-    def gradient(self, products: Floats) -> Floats:
-        """tr(W ∂Σ) for each parameter, from `products` = basis′·W·basis."""
-        u, v, s = self.directions
-        return 2 * s * products[u, v]
-
-    def information(
-        self, left: Floats, right: Floats | None = None, other: "Parameters | None" = None
-    ) -> Floats:
+    def information(self, left: Floats, right: Floats | None = None) -> Floats:
         """tr(A ∂Σₐ B ∂Σᵦ), from `left` = basis′·A·basis and `right` = basis′·B·basis (or A)."""
-        (u, v, s), (x, y, t) = self.directions, (self if other is None else other).directions
+        u, v, s = self.directions
         right = left if right is None else right
         left_u, left_v, right_u, right_v = left[u], left[v], right[u], right[v]
-        total = left_u[:, x] * right_v[:, y] + left_u[:, y] * right_v[:, x]
+        total = left_u[:, u] * right_v[:, v] + left_u[:, v] * right_v[:, u]
         total += (
-            total if right is left else left_v[:, y] * right_u[:, x] + left_v[:, x] * right_u[:, y]
+            total if right is left else left_v[:, v] * right_u[:, u] + left_v[:, u] * right_u[:, v]
         )
-        scaled: Floats = total * s[:, None] * t
+        scaled: Floats = total * s[:, None] * s
         return scaled
 
     def bending(self, model: FactorModel, weight: Floats) -> Floats:

@@ -34,8 +34,9 @@ def orthonormal(columns: Floats) -> Floats:
     return spanning
 
 
-def constrained_tangent(model: FactorModel, parameters: Parameters) -> Tangent:
-    directions = orthonormal(jacobian(model, parameters))
+def constrained_tangent(slopes: Floats) -> Tangent:
+    lengths = np.linalg.norm(slopes, axis=0)
+    directions = orthonormal(slopes[:, lengths > 0] / lengths[lengths > 0])
     return lambda vectors: vectors @ directions.astype(vectors.dtype, copy=False)
 
 

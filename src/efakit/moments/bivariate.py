@@ -4,7 +4,7 @@
 the probabilities and their first and second derivatives in ρ, and a column for each cell.
 """
 
-from math import erfc, exp, pi, sqrt
+from math import erfc, exp, log, pi, sqrt
 
 import numpy as np
 
@@ -12,6 +12,12 @@ from efakit.core.arrays import Floats
 from efakit.core.jit import kernel, leaf_kernel
 
 TERMS = 128
+# The series is good to about 1e-13 in absolute terms, which is too little for a smaller cell.
+SMALLEST_SERIES_CELL = 1e-7
+_SERIES_DIGITS = log(1e-12)
+# The recurrence of the normalised Hermite polynomials is hₙ = x·hₙ₋₁·scaleₙ − hₙ₋₂·backₙ.
+_SCALES = 1 / np.sqrt(np.maximum(np.arange(TERMS), 1))
+_BACKS = np.sqrt(np.maximum(np.arange(TERMS) - 1, 0)) * _SCALES
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(10)
 _REACH = 9.0
 
@@ -32,11 +38,20 @@ def _fill_coefficients(edges: Floats, coefficients: Floats) -> None:
         low, high = edges[a, 0], edges[a, 1]
         at_low, at_high, before_low, before_high = density(low), density(high), 0.0, 0.0
         for n in range(1, TERMS):
-            # The recurrence of the normalised Hermite polynomials, times the density.
-            scale, back = 1.0 / sqrt(n), sqrt(n - 1.0)
-            coefficients[a, n] = (at_low - at_high) * scale
-            before_low, at_low = at_low, (low * at_low - back * before_low) * scale
-            before_high, at_high = at_high, (high * at_high - back * before_high) * scale
+            coefficients[a, n] = (at_low - at_high) * _SCALES[n]
+            before_low, at_low = at_low, _next_hermite(n, low, at_low, before_low)
+            before_high, at_high = at_high, _next_hermite(n, high, at_high, before_high)
+
+
+@leaf_kernel
+def _next_hermite(n: int, x: float, last: float, before: float) -> float:
+    following: float = x * _SCALES[n] * last - _BACKS[n] * before
+    return following
+
+
+@leaf_kernel
+def series_length(rho: float) -> int:
+    return int(_SERIES_DIGITS / log(max(abs(rho), 0.01))) + 3
 
 
 @leaf_kernel
@@ -63,6 +78,36 @@ def sum_series(products: Floats, terms: int, rho: float, size: int, cells: Float
             cells[2, cell] = cells[2, cell] * rho + 2.0 * slope
             cells[1, cell] = slope * rho + value
             cells[0, cell] = value * rho + products[n, cell]
+
+
+@leaf_kernel
+def sum_series_once(
+    rows: Floats,
+    row_heights: Floats,
+    columns: Floats,
+    column_heights: Floats,
+    cell: int,
+    terms: int,
+    rho: float,
+) -> tuple[float, float]:
+    """The series after its first term, and its derivative, for a cell with thresholds of its own.
+
+    The heights are the normal densities at the thresholds.
+    """
+    a, b = row_heights[cell, 0], row_heights[cell, 1]
+    c, d = column_heights[cell, 0], column_heights[cell, 1]
+    before_a = before_b = before_c = before_d = mass = slope = 0.0
+    power = 1.0
+    for n in range(1, terms):
+        term = power * (a - b) * (c - d)
+        slope += term
+        mass += term * _SCALES[n] ** 2
+        power *= rho
+        before_a, a = a, _next_hermite(n, rows[cell, 0], a, before_a)
+        before_b, b = b, _next_hermite(n, rows[cell, 1], b, before_b)
+        before_c, c = c, _next_hermite(n, columns[cell, 0], c, before_c)
+        before_d, d = d, _next_hermite(n, columns[cell, 1], d, before_d)
+    return rho * mass, slope
 
 
 @leaf_kernel

@@ -109,27 +109,3 @@ def _singular() -> DataError:
         "a total of others, or too few rows answer the items together. Leave out such items, or "
         "use missing='pairwise'."
     )
-
-
-def incomplete_log_likelihoods(
-    centred: Floats, weights: Floats, covariances: Floats
-) -> list[float]:
-    """The normal log-likelihood of the answers given, under each of a stack of covariances."""
-    gaps, filled = np.isnan(centred), np.nan_to_num(centred)
-    sizes = gaps.sum(axis=1)
-    totals = []
-    for covariance in covariances:
-        # Both the determinant and the distance are those of a whole row, corrected for its gaps.
-        precision = np.linalg.inv(covariance)
-        pulls = filled @ precision
-        deviances = (pulls * filled).sum(axis=1) + np.linalg.slogdet(covariance)[1]
-        deviances += (gaps.shape[1] - sizes) * np.log(2 * np.pi)
-        for size in np.unique(sizes[sizes > 0]):
-            rows = np.flatnonzero(sizes == size)
-            places = np.nonzero(gaps[rows])[1].reshape(-1, size)
-            blocks = precision[places[:, :, None], places[:, None, :]]
-            own = pulls[rows[:, None], places]
-            explained = (own * np.linalg.solve(blocks, own[:, :, None])[:, :, 0]).sum(axis=1)
-            deviances[rows] += np.linalg.slogdet(blocks)[1] - explained
-        totals.append(float(weights @ deviances) / -2)
-    return totals

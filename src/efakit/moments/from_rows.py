@@ -32,8 +32,12 @@ def estimate_correlations(
     missing: str,
     weights: Floats | None = None,
     ordered: frozenset[str] = frozenset(),
+    ordinal: Names | None = None,
 ) -> SampleMoments:
-    """Correlate the columns of `values`, in which NaN marks a missing answer."""
+    """Correlate the columns of `values`, in which NaN marks a missing answer.
+
+    Mixed correlations take just the `ordinal` items as such, if they are given.
+    """
     check_item_count(items)
     if missing == "fiml" and method not in ("auto", "pearson"):
         raise OptionError(
@@ -49,7 +53,7 @@ def estimate_correlations(
     notes: tuple[Note, ...] = ()
     if method == "auto" and is_wide(*values.shape):
         method, notes = "pearson", (_TOO_WIDE,) * could_be_ordinal(values)
-    rows, method = _typed(rows, items, "pearson" if missing == "fiml" else method, ordered)
+    rows, method = _typed(rows, items, "pearson" if missing == "fiml" else method, ordered, ordinal)
     if method == "pearson" and is_wide(*values.shape) and not np.isnan(values.sum()):
         wide, means, deviations = wide_moments(values, rows.weights)
         _check_varies(deviations > 0, items)
@@ -159,7 +163,7 @@ def _check_row_count(count: int, missing: str) -> None:
 
 
 def _typed(
-    rows: AnswerRows, items: Names, method: str, ordered: frozenset[str]
+    rows: AnswerRows, items: Names, method: str, ordered: frozenset[str], named: Names | None
 ) -> tuple[AnswerRows, str]:
     """Settle which items are ordinal, and so what "auto" and "mixed" come to."""
     if method not in (*MOST_VALUES, "mixed") or (
@@ -174,6 +178,9 @@ def _typed(
         ordinal = (sizes <= _MIXED_CATEGORIES) | (
             np.isin(items, list(ordered)) & (sizes <= MOST_CATEGORIES)
         )
+        if named is not None:
+            ordinal = np.isin(items, named)
+            _check_few_values(sizes * ordinal, items, "polychoric")
         if not ordinal.all():
             return replace(rows, ordinal=ordinal), "mixed" if ordinal.any() else "pearson"
     _check_few_values(sizes, items, method)

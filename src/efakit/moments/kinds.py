@@ -30,12 +30,12 @@ class Found:
 def _latent(rows: AnswerRows) -> Found:
     """Polychoric between ordinal items, polyserial between kinds, and Pearson otherwise."""
     if rows.ordinal.all():
-        return Found(*polychorics(rows.tables))
+        return Found(rows.polychorics.matrix.copy(), rows.polychorics.sparse)
     matrix, ordinal = rows.moments.correlations(), np.flatnonzero(rows.ordinal)
     sparse = np.zeros(matrix.shape, bool)
     if len(ordinal) and not np.isnan(matrix).any():
         block = np.ix_(ordinal, ordinal)
-        matrix[block], sparse[block] = polychorics(rows.tables)
+        matrix[block], sparse[block] = rows.polychorics
         for item, serial in zip(ordinal, rows.polyserials(), strict=True):
             matrix[item, ~rows.ordinal] = matrix[~rows.ordinal, item] = serial.correlations()
     return Found(matrix, sparse)

@@ -1,6 +1,6 @@
 """Two-step polychoric correlations: thresholds from each item's margin, then ρ for each pair."""
 
-from math import log, sqrt
+from math import sqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -8,16 +8,21 @@ import numpy as np
 from efakit.core.arrays import Bools, Floats, Ints
 from efakit.core.jit import inner_kernel, kernel, leaf_kernel
 from efakit.core.threads import spans, thread_map
-from efakit.moments.bivariate import TERMS, hermite_coefficients, integrate, normal_mass, sum_series
+from efakit.moments.bivariate import (
+    SMALLEST_SERIES_CELL,
+    TERMS,
+    hermite_coefficients,
+    integrate,
+    normal_mass,
+    series_length,
+    sum_series,
+)
 from efakit.moments.tables import Tables
 
 LIMIT = 0.999
 # No ρ has a variance above 1, however flat its likelihood is.
 LEAST_INFORMATION = 1.0
 _PAIRS_PER_TASK = 150
-# The series is good to about 1e-13 in absolute terms, which is too little for a smaller cell.
-_SMALLEST_SERIES_CELL = 1e-7
-_SERIES_DIGITS = log(1e-12)
 
 
 class Polychorics(NamedTuple):
@@ -61,7 +66,7 @@ def _estimate_pairs(
     for pair in range(len(pairs)):
         i, j = pairs[pair, 0], pairs[pair, 1]
         first, second = slice(starts[i], starts[i + 1]), slice(starts[j], starts[j + 1])
-        size, gaps = _copy_table(counts, starts, i, j, table)
+        size, gaps = _copy_table(counts, starts, i, j, table, 0.5)
         rho = _maximise(
             table[:size],
             edges[first],
@@ -76,7 +81,9 @@ def _estimate_pairs(
 
 
 @leaf_kernel
-def _copy_table(counts: Floats, starts: Ints, i: int, j: int, table: Floats) -> tuple[int, int]:
+def _copy_table(
+    counts: Floats, starts: Ints, i: int, j: int, table: Floats, added: float
+) -> tuple[int, int]:
     """Flatten one pair's table; return its number of cells and of empty ones."""
     size = gaps = gap = 0
     for a in range(starts[i], starts[i + 1]):
@@ -87,7 +94,7 @@ def _copy_table(counts: Floats, starts: Ints, i: int, j: int, table: Floats) -> 
             size += 1
     # One empty cell of four would force |ρ| to 1. As lavaan does, add .5 and keep the margins.
     if size == 4 and gaps == 1:
-        moved = min(0.5, 0.5 * table[gap ^ 1], 0.5 * table[gap ^ 2])
+        moved = min(added, 0.5 * table[gap ^ 1], 0.5 * table[gap ^ 2])
         for cell in range(4):
             table[cell] += moved if cell == gap or cell == 3 - gap else -moved
     return size, gaps
@@ -119,19 +126,7 @@ def _maximise(
         return np.nan
     rho, low, high = max(-0.75, min(0.75, cross / (total * information))), -1.0, 1.0
     for _ in range(100):
-        terms = int(_SERIES_DIGITS / log(max(abs(rho), 0.01))) + 3
-        reliable = terms <= TERMS
-        if reliable:
-            for a in range(len(rows)):
-                for b in range(len(columns)):
-                    for n in range(filled, terms):
-                        products[n, a * len(columns) + b] = first[a, n] * second[b, n]
-            filled = max(filled, terms)
-            sum_series(products, terms, rho, size, cells)
-            for cell in range(size):
-                reliable &= (table[cell] == 0.0) | (cells[0, cell] > _SMALLEST_SERIES_CELL)
-        if not reliable:
-            integrate(rows, columns, rho, cells)
+        filled = _fill_cells(table, rows, columns, first, second, rho, products, filled, cells)
         score = curvature = 0.0
         for cell in range(size):
             if table[cell] > 0.0:
@@ -154,15 +149,46 @@ def _maximise(
     return rho
 
 
-def influence_tables(tables: Tables, matrix: Floats) -> Floats:
+@leaf_kernel
+def _fill_cells(
+    table: Floats,
+    rows: Floats,
+    columns: Floats,
+    first: Floats,
+    second: Floats,
+    rho: float,
+    products: Floats,
+    filled: int,
+    cells: Floats,
+) -> int:
+    """By the series where it is reliable. Takes and returns how many `products` are filled."""
+    terms = series_length(rho)
+    reliable = terms <= TERMS
+    if reliable:
+        for a in range(len(rows)):
+            for b in range(len(columns)):
+                for n in range(filled, terms):
+                    products[n, a * len(columns) + b] = first[a, n] * second[b, n]
+        filled = max(filled, terms)
+        sum_series(products, terms, rho, table.size, cells)
+        for cell in range(table.size):
+            reliable &= (table[cell] == 0.0) | (cells[0, cell] > SMALLEST_SERIES_CELL)
+    if not reliable:
+        integrate(rows, columns, rho, cells)
+    return filled
+
+
+def influence_tables(tables: Tables, matrix: Floats, as_observed: bool = False) -> Floats:
     """How much one respondent in each cell moves each pair's ρ, thresholds included.
 
     Laid out like `tables.counts`, with a row and a column before each item's for "no answer".
+    `as_observed` takes the information from a 2 × 2 table with its cell left empty, as in lavaan.
     """
     size = len(tables.counts) + len(matrix)
     effects = np.zeros((size, size))
     pairs = np.column_stack(np.triu_indices(len(matrix), 1))
-    shared = tables.counts, tables.starts, tables.edges, matrix, effects
+    coefficients, added = hermite_coefficients(tables.edges), 0.0 if as_observed else 0.5
+    shared = tables.counts, tables.starts, tables.edges, coefficients, added, matrix, effects
     thread_map(
         lambda span: _fill_influence(pairs[span], *shared), spans(len(pairs), _PAIRS_PER_TASK)
     )
@@ -171,16 +197,32 @@ def influence_tables(tables: Tables, matrix: Floats) -> Floats:
 
 @kernel
 def _fill_influence(
-    pairs: Ints, counts: Floats, starts: Ints, edges: Floats, matrix: Floats, effects: Floats
+    pairs: Ints,
+    counts: Floats,
+    starts: Ints,
+    edges: Floats,
+    coefficients: Floats,
+    added: float,
+    matrix: Floats,
+    effects: Floats,
 ) -> None:
-    table, cells, _ = _workspace(starts)
+    table, cells, products = _workspace(starts)
     for pair in range(len(pairs)):
         i, j = pairs[pair, 0], pairs[pair, 1]
-        rows = edges[starts[i] : starts[i + 1]]
-        columns = edges[starts[j] : starts[j + 1]]
-        rho = matrix[i, j]
-        size, width = _copy_table(counts, starts, i, j, table)[0], len(columns)
-        integrate(rows, columns, rho, cells)
+        first, second = slice(starts[i], starts[i + 1]), slice(starts[j], starts[j + 1])
+        rows, columns, rho = edges[first], edges[second], matrix[i, j]
+        size, width = _copy_table(counts, starts, i, j, table, added)[0], len(columns)
+        _fill_cells(
+            table[:size],
+            rows,
+            columns,
+            coefficients[first],
+            coefficients[second],
+            rho,
+            products,
+            0,
+            cells,
+        )
         scores, pulls, information = cells[1], cells[2], 0.0
         for cell in range(size):
             inverse = 1.0 / cells[0, cell] if table[cell] > 0.0 and cells[0, cell] > 1e-280 else 0.0

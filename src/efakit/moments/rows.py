@@ -8,7 +8,7 @@ import numpy as np
 
 from efakit.core.arrays import Bools, Floats, Ints
 from efakit.core.jit import kernel
-from efakit.moments.polychoric import influence_tables, polychorics
+from efakit.moments.polychoric import Polychorics, influence_tables, polychorics
 from efakit.moments.polyserial import Polyserial
 from efakit.moments.sums import PairwiseSums
 from efakit.moments.tables import Categories, Tables
@@ -25,6 +25,14 @@ def usable(values: Floats, weights: Floats | None, missing: str) -> tuple[Floats
             weights = weights[kept]
         values = values if kept.all() else values[kept]
     return values, weights
+
+
+def pair_places(p: int) -> Ints:
+    """Each pair's position in the order of `np.triu_indices`, as a symmetric matrix."""
+    first, second = np.triu_indices(p, 1)
+    places = np.zeros((p, p), int)
+    places[first, second] = places[second, first] = np.arange(len(first))
+    return places
 
 
 @dataclass(frozen=True)
@@ -82,6 +90,15 @@ class AnswerRows:
     def tables(self) -> Tables:
         return Tables.of(self.categories, self.weights)
 
+    @property
+    def polychorics(self) -> Polychorics:
+        """Those of the ordinal items, computed once."""
+        # Before Python 3.12, cached_property would make a bootstrap's threads take turns.
+        cache: dict[str, Polychorics] = vars(self)
+        if "_polychorics" not in cache:
+            cache["_polychorics"] = polychorics(self.tables)
+        return cache["_polychorics"]
+
     def polyserials(self) -> list[Polyserial]:
         """One for each ordinal item, against all continuous ones."""
         scores, starts = self._scores[:, ~self.ordinal], self.tables.starts
@@ -98,13 +115,11 @@ class AnswerRows:
         """
         p, ordinal = len(matrix), np.flatnonzero(self.ordinal)
         first, second = np.triu_indices(p, 1)
-        places = np.zeros((p, p), int)
-        places[first, second] = places[second, first] = np.arange(len(first))
+        places = pair_places(p)
         kinds = self.ordinal[first].astype(int) + self.ordinal[second]
         continuous = np.flatnonzero(kinds == 0)
         if len(ordinal):
             effects = self._effects
-            slots = self.categories.codes + (self.tables.starts[:-1] + np.arange(len(ordinal)) + 1)
         serials = []
         if 0 < len(ordinal) < p:
             serials = [
@@ -116,7 +131,7 @@ class AnswerRows:
         def of_span(span: slice) -> Floats:
             part = np.empty((span.stop - span.start, len(first)), np.float32)
             if len(ordinal):
-                _look_up(effects, slots[span], ordinal_pairs, part)
+                self.look_up(effects, span, ordinal_pairs, part)
             if len(continuous):
                 i, j = first[continuous], second[continuous]
                 x, y = self._scores[span][:, i], self._scores[span][:, j]
@@ -126,23 +141,34 @@ class AnswerRows:
                 )
             for item, serial in zip(ordinal, serials, strict=False):
                 part[:, places[item, ~self.ordinal]] = serial[span]
-            return self._weighted(part, span)
+            return self.weighted(part, span)
 
         return of_span
 
     def scale_influence(self, span: slice) -> Floats:
         """The same for the logarithm of each item's standard deviation."""
         part = np.nan_to_num(self._scores[span] ** 2 - 1) / (2 * self.moments.answers)
-        return self._weighted(part, span)
+        return self.weighted(part, span)
 
-    def _weighted(self, part: Floats, span: slice) -> Floats:
+    def mean_influence(self, span: slice) -> Floats:
+        """The same for each item's mean, in standard deviations."""
+        return self.weighted(np.nan_to_num(self._scores[span]) / self.moments.answers, span)
+
+    def look_up(self, effects: Floats, span: slice, places: Ints, part: Floats) -> None:
+        """Write each ordinal pair's entry of `influence_tables` to its place in `part`."""
+        starts = self.tables.starts[:-1]
+        slots = self.categories.codes[span] + (starts + np.arange(len(starts)) + 1)
+        _look_up(effects, slots, places, part)
+
+    def weighted(self, part: Floats, span: slice) -> Floats:
+        """Scale, in place, the influence that these rows would have at a weight of 1."""
         if self.weights is not None:
             part *= self.weights[span, None] ** (0.5 if self.repeats else 1)
         return part
 
     @cached_property
     def _effects(self) -> Floats:
-        return influence_tables(self.tables, polychorics(self.tables).matrix)
+        return influence_tables(self.tables, self.polychorics.matrix)
 
     @cached_property
     def _scores(self) -> Floats:

@@ -23,7 +23,7 @@ def figures(
     noun, is_small = result.noun, len(result.items) <= MANY_ITEMS
     selection = "" if is_small else f" Only each {noun}'s strongest items are shown."
     paths = (
-        "The model's loadings"
+        f"The model's standardised {'loadings' if result.structural_paths is None else 'paths'}"
         if result.is_constrained
         else f"Each item's main loading, and others of {bounded(SALIENT).text} or more in size"
     )
@@ -35,8 +35,9 @@ def figures(
     if not result.is_constrained:
         band = " The band spans the 5th to 95th percentile for unrelated items." if parallel else ""
         add("scree", "Scree plot", f"Filled points are the {noun}s kept.{band}", parallel)
-    add("loadings", "Loadings", f"Blue is positive and orange negative.{selection}")
-    if bootstrap is not None:
+    if result.factors:
+        add("loadings", "Loadings", f"Blue is positive and orange negative.{selection}")
+    if bootstrap is not None and result.factors:
         title = f"Loadings with {100 * bootstrap.level:g}% bootstrap intervals"
         add("intervals", title, f"{paths}. Negative ones are dashed.{selection}", bootstrap)
     add(
@@ -44,7 +45,7 @@ def figures(
         "Path diagram",
         f"{paths}. Arcs are correlations; dashes mark negative values.{selection}",
     )
-    if is_small:
+    if is_small and len(result.items) > 1:
         add("residuals", "Residual correlations", "Observed minus implied correlations.")
     # An improper correlation, past ±1, is the cosine of no angle.
     if result.n_factors > 1 and abs(result.model.phi[0, 1]) < 1:

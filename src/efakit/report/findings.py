@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from efakit.analyses.constraining import ConstrainedRecord
+from efakit.analyses.constrained import ConstrainedRecord
 from efakit.analyses.reviewing import ReviewRecord
 from efakit.analyses.solution import SolutionRecord
 from efakit.core.notes import counted, listing
@@ -15,6 +15,8 @@ from efakit.report.solution import is_oblique
 
 
 def findings_blocks(result: SolutionRecord) -> list[Paragraph]:
+    if not result.factors:
+        return [Paragraph(fit_sentence(result.statistics))]
     model = result.model
     noun = f"{result.geometry} factor" if isinstance(result, ConstrainedRecord) else result.noun
     verb = "accounts" if result.n_factors == 1 else "account"
@@ -23,6 +25,10 @@ def findings_blocks(result: SolutionRecord) -> list[Paragraph]:
         f"{percent(model.communalities().mean()).text} of the variance of {len(result.items):,} "
         "items."
     ]
+    if isinstance(result, ConstrainedRecord) and (
+        name := result.problem.groups[result.view or 0].name
+    ):
+        texts[0] = f"{texts[0][:-1]} in the group {name}."
     if not result.is_constrained:
         texts[0] += f" Extraction: {METHODS[result.recipe.method].label}."
         texts[0] += f" Rotation: {result.recipe.rotation.describe()}." * (result.n_factors > 1)
@@ -50,7 +56,9 @@ def fit_sentence(fit: FitStatistics) -> str:
         rmsea, low, high = (
             bounded(value, 3).text for value in (fit.rmsea, fit.rmsea_lower, fit.rmsea_upper)
         )
-        parts += [f"RMSEA = {rmsea}, 90% CI [{low}, {high}]", f"CFI = {bounded(fit.cfi, 3).text}"]
+        form = "robust " * (fit.index_form == "robust")
+        parts.append(f"{form}RMSEA = {rmsea}, 90% CI [{low}, {high}]")
+        parts.append(f"{form}CFI = {bounded(fit.cfi, 3).text}")
     return "; ".join([*parts, f"SRMR = {bounded(fit.srmr, 3).text}"]) + "."
 
 

@@ -2,12 +2,14 @@
 
 from typing import Any
 
-from efakit.analyses.constraining import ConstrainedRecord
+from efakit.analyses.constrained import ConstrainedRecord
 from efakit.analyses.exploring import ExploratoryRecord
 from efakit.analyses.full import FullAnalysis
 from efakit.core.notes import counted, listing
 from efakit.core.version import VERSION
 from efakit.extraction.methods import METHODS
+from efakit.inference.constrained.assessment import INFERENCES
+from efakit.inference.indices import SHIFTED
 from efakit.moments.correlation import Correlation
 from efakit.presets import preset_named
 from efakit.report.context import correlations_phrase
@@ -20,22 +22,18 @@ def methods_blocks(analysis: FullAnalysis) -> list[Block]:
     if isinstance(result, ExploratoryRecord):
         sentences += _exploratory_sentences(result)
     elif isinstance(result, ConstrainedRecord):
-        estimator = (
-            "unweighted least squares" if result.estimator == "ulsmv" else "maximum likelihood"
-        )
-        if result.statistics.adjusted and result.covariance is not None:
-            estimator += ", with sandwich standard errors"
-        sentences.append(
-            f"A confirmatory model with {counted(result.n_factors, f'{result.geometry} factor')} "
-            f"was estimated by {estimator}."
-        )
+        sentences += _constrained_sentences(result)
     if result.statistics.adjusted:
-        sentences.append("Fit was tested with the mean-and-variance adjusted chi-square.")
+        test = result.statistics.test
+        name = "mean-and-variance adjusted" if test == SHIFTED else f"{test} scaled"
+        sentences.append(f"Fit was tested with the {name} chi-square.")
     elif result.statistics.chi_square_bartlett is not None:
         sentences.append(
             "Fit was tested with the chi-square under Bartlett's correction; fit indices derive "
             "from the uncorrected statistic."
         )
+    if result.statistics.index_form == "robust":
+        sentences.append("RMSEA, CFI and TLI are reported in their robust forms.")
     if (bootstrap := analysis.bootstrap) is not None:
         kind = "parametric" if bootstrap.is_parametric else "nonparametric"
         sentences.append(
@@ -77,6 +75,40 @@ def _data_sentences(correlation: Correlation) -> list[str]:
             f"Cases were weighted with {'sampling' if estimate.sampling_weights else 'frequency'} "
             "weights."
         )
+    return sentences
+
+
+def _constrained_sentences(result: ConstrainedRecord) -> list[str]:
+    recipe, table = result.recipe, result.problem.table
+    factors = f" with {counted(result.n_factors, f'{result.geometry} factor')}" * bool(
+        result.factors
+    )
+    label = INFERENCES[result.estimator].label
+    if result.covariance is None:
+        label = label.split(" with ")[0]
+    sentences = [f"A confirmatory model{factors} was estimated by {label}."]
+    if table.thresholds:
+        ordinal = (
+            "The items"
+            if len(table.thresholds) == len(table.items)
+            else listing(table.thresholds, 60)
+        )
+        sentences.append(
+            f"{ordinal} were taken as ordinal, under the {recipe.parameterization} "
+            "parameterisation."
+        )
+    if table.covariates:
+        sentences.append(f"The model was conditioned on {listing(table.covariates, 60)}.")
+    if recipe.group:
+        names = list(result.groups)
+        equal = f" with equal {listing(recipe.equal)}" if recipe.equal else ""
+        equal += f", except for {listing(recipe.partial, 60)}" if recipe.partial else ""
+        sentences.append(
+            f"It was fitted to {len(names)} groups by {recipe.group}{equal}; the reference "
+            f"was {names[0]}."
+        )
+    if recipe.cluster:
+        sentences.append(f"The errors and the test allow for clustering by {recipe.cluster}.")
     return sentences
 
 

@@ -2,14 +2,16 @@
 
 from collections.abc import Callable, Sequence
 
+from efakit.analyses.constrained import ConstrainedRecord
 from efakit.analyses.full import FullAnalysis
 from efakit.core.notes import counted
 from efakit.report.context import data_blocks, notes_blocks
 from efakit.report.figures import figures
 from efakit.report.findings import findings_blocks
-from efakit.report.fitting import comparison_blocks, fit_blocks, modification_tables
+from efakit.report.fitting import comparison_blocks, fit_blocks
 from efakit.report.methods import methods_blocks
-from efakit.report.model import Block, Paragraph, Sections
+from efakit.report.model import Block, Paragraph, Sections, Table
+from efakit.report.parameters import modification_tables
 from efakit.report.reliability import reliability_blocks
 from efakit.report.retention import parallel_table
 from efakit.report.solution import solution_blocks
@@ -33,6 +35,12 @@ def _solution(analysis: FullAnalysis) -> list[Block]:
     return solution_blocks(analysis.result, intervals + _figures(analysis, "intervals"))
 
 
+def _fit(analysis: FullAnalysis) -> list[Table]:
+    result = analysis.result
+    changes = modification_tables(result) if isinstance(result, ConstrainedRecord) else []
+    return [*fit_blocks(result.fit), *changes]
+
+
 def _confirmation(analysis: FullAnalysis) -> list[Block]:
     found = analysis.confirmation
     return [*comparison_blocks(found), *solution_blocks(found.results[-1])] if found else []
@@ -45,8 +53,8 @@ SECTIONS: list[tuple[str, Callable[[FullAnalysis], Sequence[Block]], str]] = [
     ("Data", lambda a: data_blocks(a.result.correlation), ""),
     ("Number of {noun}s", _number_of_factors, "scree"),
     ("Solution", _solution, "loadings path axes"),
-    ("Fit", lambda a: [*fit_blocks(a.result.fit), *modification_tables(a.result)], "residuals"),
-    ("Reliability", lambda a: reliability_blocks(a.reliability), ""),
+    ("Fit", _fit, "residuals"),
+    ("Reliability", lambda a: reliability_blocks(a.reliability) if a.result.factors else [], ""),
     (
         "Orthogonal against oblique",
         lambda a: comparison_blocks(a.comparison) if a.comparison else [],

@@ -1,15 +1,17 @@
 """The sections that describe a solution: pattern, factor correlations, structure, variance."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from efakit.analyses.constraining import ConstrainedRecord
+from efakit.analyses.constrained import ConstrainedRecord
 from efakit.analyses.solution import SolutionRecord
 from efakit.core.arrays import Floats, Ints
 from efakit.model.factors import SALIENT
 from efakit.report.model import Block, Cell, Table
-from efakit.report.numbers import bounded, decimal, percent, probability
+from efakit.report.numbers import bounded, decimal, percent
+from efakit.report.parameters import parameter_tables
 
 _MOST_LISTED = 1000
 _LISTED_PER_FACTOR = 20
@@ -43,15 +45,24 @@ def is_oblique(result: SolutionRecord) -> bool:
 
 
 def solution_blocks(result: SolutionRecord, intervals: Sequence[Block] = ()) -> list[Block]:
-    blocks: list[Block] = [_pattern(result)]
-    blocks += (
-        [_factor_correlations(result), *intervals, _structure(result)]
-        if is_oblique(result)
-        else intervals
-    )
-    blocks.append(_variance(result))
+    blocks: list[Block] = []
+    if result.factors:
+        blocks.append(_pattern(result))
+        blocks += (
+            [_factor_correlations(result), *intervals, _structure(result)]
+            if is_oblique(result)
+            else intervals
+        )
+        blocks.append(_variance(result))
+    else:
+        blocks += intervals
     if isinstance(result, ConstrainedRecord):
-        blocks.append(_parameters(result))
+        name = result.problem.groups[result.view or 0].name
+        blocks = [
+            replace(b, title=f"{b.title} in {name}") if name and isinstance(b, Table) else b
+            for b in blocks
+        ]
+        blocks += parameter_tables(result)
     return blocks
 
 
@@ -134,24 +145,3 @@ def _variance(result: SolutionRecord) -> Table:
         rows,
         note,
     )
-
-
-def _parameters(result: ConstrainedRecord) -> Table:
-    rows = [
-        [
-            Cell(f"{row['lhs']} {row['op']} {row['rhs']}"),
-            decimal(row["estimate"], 3),
-            decimal(row["se"], 3),
-            decimal(row["z"]),
-            probability(row["p_value"]),
-            bounded(row["standardized"], 3),
-            bounded(row["standardized_se"], 3),
-        ]
-        for row in result.parameters.to_dict("records")
-    ]
-    header = ["Parameter", "SampleMoments", "SE", "z", "p", "Std.", "SE (std.)"]
-    note = (
-        "=~ is a loading and ~~ a variance or covariance. Std. = fully standardised. Fixed "
-        "parameters have no SE."
-    )
-    return Table("Parameter estimates", header, rows, note)

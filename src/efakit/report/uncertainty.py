@@ -7,10 +7,19 @@ from efakit.analyses.standard_errors import StandardErrorsRecord
 from efakit.model.factors import SALIENT
 from efakit.report.model import Cell, Table
 from efakit.report.numbers import bounded, interval, percent
+from efakit.report.parameters import estimate_tables
 from efakit.report.solution import item_order
 
 
 def interval_tables(bootstrap: BootstrapRecord) -> list[Table]:
+    tables = _solution_intervals(bootstrap) if bootstrap.result.factors else []
+    if bootstrap.draws is not None:
+        title = "Bootstrap errors and percentile intervals"
+        tables += estimate_tables(bootstrap.parameters, title, bootstrap.level)
+    return tables
+
+
+def _solution_intervals(bootstrap: BootstrapRecord) -> list[Table]:
     result, model = bootstrap.result, bootstrap.result.model
     level = f"{100 * bootstrap.level:g}%"
     lower, upper = bootstrap.loadings_lower.to_numpy(), bootstrap.loadings_upper.to_numpy()

@@ -6,20 +6,23 @@ from typing import Any
 
 import numpy as np
 
-from efakit.analyses.constraining import ConstrainedRecord
+from efakit.analyses.constrained import ConstrainedRecord
 from efakit.analyses.exploring import ExploratoryRecord
 from efakit.analyses.solution import SolutionRecord
-from efakit.estimators.constrained import Problem
+from efakit.estimators.problem import Problem
 from efakit.extraction.solution import Extraction
+from efakit.inference.constrained.modification import Modification
 from efakit.inference.retention.parallel import ParallelAnalysis
-from efakit.model.parameters import joined, parted
-from efakit.model.specification import Specification
-from efakit.model.syntax import parse
+from efakit.model.table import ParameterTable, Row
+from efakit.moments.groups import Group
+from efakit.moments.sample import SampleMoments
 from efakit.rotation.search import LocalMinimum, RotatedLoadings
 from efakit.storage.keys import Saved, keys, restored, restored_notes, written, written_notes
 
 _EXTRACTION = keys("unrotated:loadings objective history converged at_bound starts")
 _ROTATED = keys("transform criterion converged")
+_TABLE = keys("covariates has_means thresholds theta defined")
+_MOMENTS = keys("size means covariances vector weights incomplete:is_incomplete")
 _PARALLEL = keys(
     "draws null eigenvalues null_mean null_lower null_upper factor_eigenvalues factor_null_mean "
     "factor_null_lower factor_null_upper"
@@ -72,7 +75,7 @@ def _write_exploratory(record: ExploratoryRecord) -> Saved:
     }
 
 
-def _read_exploratory(saved: Saved, **shared: Any) -> ExploratoryRecord:
+def _read_exploratory(saved: Saved, _: object, **shared: Any) -> ExploratoryRecord:
     p, k, details = len(saved["items"]), len(saved["factors"]), saved["details"]
     loadings, phi, uniquenesses = np.split(
         np.array(saved["parameters"]["estimate"]), [p * k, (p + k) * k]
@@ -96,40 +99,68 @@ def _read_exploratory(saved: Saved, **shared: Any) -> ExploratoryRecord:
 
 
 def _write_constrained(record: ConstrainedRecord) -> Saved:
-    specification, values = record.problem.specification, joined(record.solution)
-    cells = np.argwhere(np.triu(specification.table != 0)).tolist()
+    problem, table = record.problem, record.problem.table
+    values = np.concatenate([loss.implied.values for loss in record.point.losses]).tolist()
+    rows = [row for layout in problem.layouts for row in layout.rows]
+    cells = ((*row[:3], row.free >= 0, value) for row, value in zip(rows, values, strict=True))
+    needs_rows = problem.is_incomplete and record.has_modification_indices
     return {
         "estimator": record.estimator,
-        "parameters": _table(
-            (*specification.term(i, j), bool(np.isnan(specification.table[i, j])), values[i, j])
-            for i, j in cells
-        ),
-        "details": {
+        "parameters": _table(cells)
+        | {
+            "group": [problem.groups[row.group].name for row in rows],
+            "label": [row.label or None for row in rows],
+        },
+        "details": written(table, _TABLE)
+        | {
             "model": record.syntax,
-            "scales": record.problem.scales,
+            "numbers": [row.free if row.free >= 0 else None for row in rows],
+            "moments": [written(group, _MOMENTS) for group in problem.groups],
             "covariance": record.covariance,
             "converged": record.converged,
+            "modifications": [*map(list, record.modifications)] if needs_rows else None,
             "notes": written_notes(record.input_notes),
         },
     }
 
 
-def _read_constrained(saved: Saved, **shared: Any) -> ConstrainedRecord:
-    details, table = saved["details"], saved["parameters"]
-    specification = Specification(tuple(parse(details["model"])), shared["recipe"].orthogonal)
-    places = {name: place for place, name in enumerate(saved["items"] + saved["factors"])}
-    values = np.zeros((len(places), len(places)))
-    for lhs, rhs, estimate in zip(table["lhs"], table["rhs"], table["estimate"], strict=True):
-        values[places[lhs], places[rhs]] = values[places[rhs], places[lhs]] = estimate
-    sample, scales = shared["correlation"].estimate, np.array(details["scales"])
+def _read_constrained(
+    saved: Saved, samples: dict[str | None, SampleMoments], **shared: Any
+) -> ConstrainedRecord:
+    details, columns, names = saved["details"], saved["parameters"], list(samples)
+    cells = (columns[key] for key in ("lhs", "op", "rhs", "group", "label", "estimate"))
+    rows = tuple(
+        Row(lhs, op, rhs, names.index(group), label or "", -1 if free is None else free, value)
+        for lhs, op, rhs, group, label, value, free in zip(*cells, details["numbers"], strict=True)
+    )
+    free = {row.free: row.value for row in rows if row.free >= 0}
+    table = ParameterTable(
+        items=tuple(saved["items"]),
+        covariates=tuple(details["covariates"]),
+        factors=tuple(saved["factors"]),
+        n_groups=len(names),
+        has_means=details["has_means"],
+        thresholds=details["thresholds"],
+        theta=details["theta"],
+        rows=rows,
+        n_free=len(free),
+        defined=tuple(map(tuple, details["defined"])),
+    )
+    groups = tuple(
+        Group(name=name, correlations=sample, **restored(moments, _MOMENTS))
+        for (name, sample), moments in zip(samples.items(), details["moments"], strict=True)
+    )
+    covariance, found = details["covariance"], details["modifications"]
     return ConstrainedRecord(
         **shared,
         estimator=saved["estimator"],
-        problem=Problem.of(specification, sample, scales, saved["estimator"]),
-        solution=parted(values, len(saved["items"])),
+        syntax=details["model"],
+        problem=Problem(table, groups),
+        solution=np.array([free[number] for number in range(len(free))]),
+        covariance=None if covariance is None else np.reshape(covariance, (len(free), len(free))),
         converged=details["converged"],
         input_notes=restored_notes(details["notes"]),
-        saved_covariance=details["covariance"] and np.array(details["covariance"]),
+        saved_modifications=None if found is None else [Modification(*each) for each in found],
     )
 
 

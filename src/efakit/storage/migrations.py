@@ -4,6 +4,7 @@ They import nothing of efakit, so that no later change to it can alter what they
 """
 
 from collections.abc import Callable, Iterator
+from itertools import combinations, count
 from typing import Any
 
 _Saved = dict[str, Any]
@@ -35,6 +36,9 @@ def _from_1(old: _Saved) -> _Saved:
         "seed": 0,
         "starts": 0,
         "min_uniqueness": 0.005,
+        "estimator": "auto",
+        "parameterization": "delta",
+        **dict.fromkeys(("group", "equal", "partial", "cluster", "ordered")),
         **old.get("recipe", {}),
     }
     rotation = options.get("rotation", {"name": "oblimin", "options": {}})
@@ -42,9 +46,10 @@ def _from_1(old: _Saved) -> _Saved:
     if old["kind"] == "exploratory":
         estimator, rows, details = options["method"], _explored_rows(old), _explored_details(old)
     else:
-        estimator, rows = "ulsmv" if is_latent else "ml", _constrained_rows(old)
-        details = {key: old[key] for key in ("scales", "covariance", "converged", "notes")}
-        details["model"] = _syntax(old["terms"])
+        estimator = (
+            "ulsmv_standardised" if is_latent else "ml_residual" if fit["adjusted"] else "ml"
+        )
+        rows, details = _constrained(old, is_latent)
     columns = dict(
         zip(
             ("lhs", "op", "rhs", "free", "estimate"),
@@ -52,6 +57,7 @@ def _from_1(old: _Saved) -> _Saved:
             strict=True,
         )
     )
+    test = "scaled and shifted" if fit["adjusted"] else "likelihood ratio"
     blank = [None] * len(columns["lhs"])
     renamed = {"correlation": sample.pop("method"), "correlations": sample.pop("matrix")}
     return {
@@ -64,7 +70,9 @@ def _from_1(old: _Saved) -> _Saved:
         "options": options
         | {"rotation": {"name": rotation["name"], "settings": rotation["options"]}},
         "groups": [{"name": None, "eigenvalues": None, **sample, **renamed}],
+        "pooled": None,
         "fit": {key: fit[key] for key in _FIT_FIELDS}
+        | {"test": None if fit["chi_square"] is None else test, "unscaled": None, "forms": []}
         | {"indices": {key: fit[key] for key in fit if key not in _FIT_FIELDS}},
         "parameters": columns | {"group": blank, "label": blank},
         "details": details,
@@ -100,6 +108,50 @@ def _explored_details(old: _Saved) -> _Saved:
     }
 
 
+def _constrained(old: _Saved, is_latent: bool) -> tuple[Iterator[_Row], _Saved]:
+    """Format 1 divided the items by their scales, and had no thresholds or means."""
+    scales, sample, cells = old["scales"], old["correlations"], list(_constrained_rows(old))
+    by_name, p = dict(zip(old["items"], scales, strict=True)), len(scales)
+    units = [by_name.get(lhs, 1.0) * by_name.get(rhs, 1.0) for lhs, _, rhs, _, _ in cells]
+    free = [unit for cell, unit in zip(cells, units, strict=True) if cell[3]]
+    covariances, numbers = _rescaled(sample["matrix"], scales), count()
+    pairs = [*((i, i) for i in range(p)), *combinations(range(p), 2)]
+    moments = {
+        "size": sample["n_obs"] or 1000.0,
+        "means": [0.0] * p,
+        "covariances": covariances,
+        "vector": [covariances[i][j] for i, j in pairs] if is_latent else None,
+        "weights": [(scales[i] * scales[j]) ** -2 for i, j in pairs] if is_latent else None,
+        "incomplete": False,
+    }
+    details = {
+        "model": _syntax(old["terms"]),
+        "covariates": [],
+        "has_means": False,
+        "thresholds": {},
+        "theta": False,
+        "defined": [],
+        "numbers": [next(numbers) if cell[3] else None for cell in cells],
+        "moments": [moments],
+        "covariance": old["covariance"] and _rescaled(old["covariance"], free),
+        "converged": old["converged"],
+        "modifications": None,
+        "notes": old["notes"],
+    }
+    rows = (
+        (a, op, b, is_free, x * unit)
+        for (a, op, b, is_free, x), unit in zip(cells, units, strict=True)
+    )
+    return rows, details
+
+
+def _rescaled(matrix: list[list[float]], units: list[float]) -> list[list[float]]:
+    return [
+        [value * a * b for value, b in zip(row, units, strict=True)]
+        for row, a in zip(matrix, units, strict=True)
+    ]
+
+
 def _constrained_rows(old: _Saved) -> Iterator[_Row]:
     """In the order of format 1's covariances: row by row, items before factors."""
     p, names, solution = len(old["items"]), old["items"] + old["factors"], old["solution"]
@@ -124,6 +176,10 @@ def _constrained_rows(old: _Saved) -> Iterator[_Row]:
 
 
 def _syntax(terms: list[list[Any]]) -> str:
+    """A loading of 1 did not free its factor's variance, and now that must be said."""
+    marked = {left for left, op, _, value in terms if op == "=~" and value == 1}
+    marked -= {left for left, _, right, _ in terms if left == right}
+    terms = [*terms, *([factor, "~~", factor, 1] for factor in sorted(marked))]
     return "\n".join(
         f"`{left}` {op} {'' if value is None else f'{value!r}*'}`{right}`"
         for left, op, right, value in terms

@@ -8,9 +8,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from efakit.analyses.constrained import ConstrainedRecord
 from efakit.analyses.solution import SolutionRecord
+from efakit.core.errors import OptionError
 from efakit.data.dataset import Source
-from efakit.inference.indices import INDICES
+from efakit.inference.indices import INDICES, Form
 from efakit.inference.statistics import FitStatistics
 from efakit.moments.correlation import Correlation
 from efakit.moments.sample import SampleMoments
@@ -24,6 +26,11 @@ from efakit.storage.kinds import RESULT_KINDS
 
 def to_schema(record: SolutionRecord) -> Saved:
     kind = "constrained" if record.is_constrained else "exploratory"
+    samples: dict[str | None, SampleMoments] = {None: record.correlation.estimate}
+    if isinstance(record, ConstrainedRecord) and len(record.problem.groups) > 1:
+        if record.view is not None:
+            raise OptionError("One group cannot be saved by itself. Save the whole result.")
+        samples = {group.name: group.correlations for group in record.problem.groups}
     return {
         "kind": kind,
         "items": record.items,
@@ -31,23 +38,32 @@ def to_schema(record: SolutionRecord) -> Saved:
         "source": written(record.correlation.source, _SOURCE),
         "options": written(record.recipe, _OPTIONS)
         | {"rotation": _rotation(record.recipe.rotation)},
-        "groups": [{"name": None, **_sample(record.correlation.estimate)}],
+        "groups": [{"name": name, **_sample(sample)} for name, sample in samples.items()],
+        "pooled": _sample(record.correlation.estimate) if len(samples) > 1 else None,
         "fit": written(record.statistics, _FIT)
         | {
             "indices": {
                 name: getattr(record.statistics, name)
                 for name, index in INDICES.items()
                 if index.formula
-            }
+            },
+            "forms": [
+                {"name": name, **written(form, _FORM)}
+                for name, form in record.statistics.forms.items()
+            ],
         },
         **RESULT_KINDS[kind][0](record),
     }
 
 
 def from_schema(saved: Saved) -> SolutionRecord:
-    (group,) = saved["groups"]
-    wide = None if group["eigenvalues"] is None else Wide(np.array(group["eigenvalues"]))
-    sample = SampleMoments(**restored(group, _SAMPLE), wide=wide)
+    samples = {group["name"]: _restored_sample(group) for group in saved["groups"]}
+    sample = _restored_sample(saved["pooled"]) if saved["pooled"] else samples[None]
+    forms = {form["name"]: Form(**restored(form, _FORM)) for form in saved["fit"]["forms"]}
+    options: Saved = {
+        name: tuple(value) if isinstance(value, list) else value
+        for name, value in restored(saved["options"], _OPTIONS, arrays=False).items()
+    }
     source = Source(**restored(saved["source"], _SOURCE, arrays=False))
     rotation = saved["options"]["rotation"]
     settings: Saved = {
@@ -55,11 +71,14 @@ def from_schema(saved: Saved) -> SolutionRecord:
     }
     record: SolutionRecord = RESULT_KINDS[saved["kind"]][1](
         saved,
+        samples,
         correlation=Correlation.assemble(sample, tuple(saved["items"]), source),
         factors=tuple(saved["factors"]),
-        statistics=FitStatistics(**restored(saved["fit"], _FIT), saved=saved["fit"]["indices"]),
+        statistics=FitStatistics(
+            **restored(saved["fit"], _FIT), forms=forms, saved=saved["fit"]["indices"]
+        ),
         recipe=Options(
-            **restored(saved["options"], _OPTIONS),
+            **options,
             rotation=replace(ROTATIONS[rotation["name"]], **settings),
         ),
     )
@@ -68,17 +87,29 @@ def from_schema(saved: Saved) -> SolutionRecord:
 
 _SOURCE = keys("file:name rows_read left_out labels read_options:options notes half")
 _OPTIONS = keys(
-    "n_factors orthogonal correlation missing n_obs method preset seed starts min_uniqueness"
+    "n_factors orthogonal correlation missing n_obs method preset seed starts min_uniqueness "
+    "estimator group equal partial cluster ordered parameterization"
 )
 _SAMPLE = keys(
     "n_obs rows_used correlation:method missing coverage sampling_weights "
     "means deviations correlations:stored notes"
 )
-_FIT = keys("df n_parameters n_obs srmr adjusted discrepancy log_likelihood chi_square notes")
+_FIT = keys(
+    "df n_parameters n_obs srmr adjusted discrepancy log_likelihood chi_square notes test unscaled"
+)
+_FORM = keys(
+    "statistic df baseline baseline_df size factor baseline_factor rmsea_df interval "
+    "interval_df unit"
+)
 
 
 def _sample(sample: SampleMoments) -> Saved:
     return written(sample, _SAMPLE) | {"eigenvalues": sample.wide and sample.wide.eigenvalues}
+
+
+def _restored_sample(saved: Saved) -> SampleMoments:
+    wide = None if saved["eigenvalues"] is None else Wide(np.array(saved["eigenvalues"]))
+    return SampleMoments(**restored(saved, _SAMPLE), wide=wide)
 
 
 def _rotation(rotation: Rotation) -> Saved:

@@ -69,3 +69,32 @@ def squared_multiple_correlations(matrix: Floats) -> Floats:
     """Each item's R² on the others, for a positive definite matrix or a stack of them."""
     shares: Floats = 1 - 1 / np.diagonal(np.linalg.inv(matrix), axis1=-2, axis2=-1)
     return shares
+
+
+def generalised_inverse(matrix: Floats) -> Floats:
+    """The inverse of a symmetric matrix or, if it has none, one that no change of units affects."""
+    from scipy.linalg.lapack import dpotrf, dpotri
+
+    if not len(matrix):
+        return matrix
+    factor, failed = dpotrf(matrix.T, lower=1)
+    if not failed and (factor.diagonal() ** 2 > SINGULAR * matrix.diagonal()).all():
+        half: Floats = dpotri(factor, lower=1)[0]
+        return half + np.tril(half, -1).T
+    scales = np.sqrt(np.maximum(np.abs(matrix.diagonal()), 1e-150))
+    units = scales * scales[:, None]
+    return np.asarray(np.linalg.pinv(matrix / units, 1e-11, hermitian=True) / units)
+
+
+def square_root(matrix: Floats) -> Floats:
+    """R with RR′ equal to a positive semidefinite matrix."""
+    from scipy.linalg.lapack import dpotrf
+
+    if not len(matrix):
+        return matrix
+    root, failed = dpotrf(matrix.T, lower=1)
+    if not failed:
+        return np.asarray(root)
+    scales = np.sqrt(np.maximum(matrix.diagonal(), 1e-300))
+    values, vectors = np.linalg.eigh(matrix / scales / scales[:, None])
+    return np.asarray(scales[:, None] * vectors * np.sqrt(np.maximum(values, 0)))

@@ -33,22 +33,24 @@ class Plots:
 
     def loadings(self, ax: Axes | None = None) -> Axes:
         """A heat map of the pattern, sorted by factor, with the items' wording."""
-        return loadings.draw(canvas_for(ax), self.result)
+        if not self.result.factors:
+            raise ModelError("This plot needs factors, and the model has none. Use path().")
+        return self._flagged(loadings.draw(canvas_for(ax), self.result))
 
     def intervals(
         self, ax: Axes | None = None, bootstrap: BootstrapRecord | int | None = None
     ) -> Axes:
         """Loadings with intervals, from this result's bootstrap or that many new replicates."""
         bootstrap = bootstrap_for(self.result, REPLICATES if bootstrap is None else bootstrap)
-        return intervals.draw(canvas_for(ax), self.result, bootstrap)
+        return self._flagged(intervals.draw(canvas_for(ax), self.result, bootstrap))
 
     def path(self, ax: Axes | None = None) -> Axes:
         """A path diagram, with factor correlations and any correlated residuals."""
-        return path.draw(canvas_for(ax), self.result)
+        return self._flagged(path.draw(canvas_for(ax), self.result))
 
     def residuals(self, ax: Axes | None = None) -> Axes:
         """A heat map of the observed minus the implied correlations."""
-        return residuals.draw(canvas_for(ax), self.result)
+        return self._flagged(residuals.draw(canvas_for(ax), self.result))
 
     def axes(self, first: str | int = 1, second: str | int = 2, ax: Axes | None = None) -> Axes:
         """The items on two factors' axes, at the angle whose cosine is their correlation.
@@ -60,7 +62,13 @@ class Plots:
         pair = self._position(first), self._position(second)
         if pair[0] == pair[1]:
             raise OptionError("Give two different factors.")
-        return axes.draw(canvas_for(ax), self.result, *pair)
+        return self._flagged(axes.draw(canvas_for(ax), self.result, *pair))
+
+    def _flagged(self, ax: Axes) -> Axes:
+        if doubts := self.result.doubts:
+            fault = "Not converged" if doubts[0].code == "not_converged" else "Improper solution"
+            ax.set_title(f"{fault}: see the notes", loc="right", fontsize="small")
+        return ax
 
     def _position(self, factor: str | int) -> int:
         factors = self.result.factors

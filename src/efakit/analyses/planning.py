@@ -1,0 +1,223 @@
+"""From the options of `cfa` and the data to an estimator, and the moments that it needs."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from efakit.analyses.correlating import analysable, correlations
+from efakit.analyses.grouping import Grouping, grouped
+from efakit.core.errors import DataError, OptionError
+from efakit.core.notes import Note, listing
+from efakit.data.dataset import Dataset
+from efakit.data.options import ReadOptions
+from efakit.inference.approaches import approach_to
+from efakit.model.syntax import Model
+from efakit.moments.correlation import Correlation
+from efakit.moments.groups import Group
+from efakit.moments.reading import read_as
+from efakit.options import Options
+
+LEAST_SQUARES = ("wlsmv", "ulsmv")
+MOST_FIML_VARIABLES = 120
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`estimator` is a key of INFERENCES, and `correlation` is that of all groups together."""
+
+    options: Options
+    estimator: str
+    correlation: Correlation
+    groups: tuple[Group, ...]
+    thresholds: dict[str, int]
+    notes: tuple[Note, ...]
+
+
+def plan(data: Any, model: Model, options: Options, is_missing_set: bool) -> Plan:
+    if options.preset not in (None, "lavaan"):
+        raise OptionError(f"cfa has no conventions for preset={options.preset!r}. Use 'lavaan'.")
+    names = [*model.covariates, *model.items]
+    request = ReadOptions.of(items=names, reverse=list(model.reversed) or None)
+    found = read_as(data, request)
+    if isinstance(found, Correlation) and (own := found.estimate.rows) is not None:
+        # A Correlation that kept its rows is analysed as they would be, by its own rules.
+        correlations(found, None, options)
+        options = replace(options, correlation=found.method, missing=found.estimate.missing or "")
+        index, is_missing_set = pd.RangeIndex(len(own.values)), True
+        found = Dataset(
+            values=own.values,
+            items=found.items,
+            index=index,
+            source=found.source,
+            weights=own.weights,
+        )
+        if (options.group or options.cluster) and getattr(data, "dataset", None):
+            found = read_as(data.dataset, request)
+    if not isinstance(found, Dataset):
+        return _without_rows(found, model, options)
+
+    rows = grouped(found, len(model.covariates), options.group, options.cluster)
+    ordered = _ordered(model, options)
+    options = _for_estimator(options, rows, bool(ordered), is_missing_set)
+    rows = rows.usable(options.missing)
+    if len(model.items) > 1:
+        correlation, options = analysable(rows.of_items(ordered), None, options)
+    else:  # a regression, whose one item has nothing else to correlate with
+        whole, options = analysable(replace(rows.dataset, ordinal=ordered or None), None, options)
+        correlation = whole.subset([len(names) - 1])
+    estimator = _estimator(options, correlation, rows)
+    if estimator == "ml_residual" and model.covariates:
+        if is_missing_set:
+            raise OptionError(
+                "With covariates, pairwise deletion has no valid test for these data. Use "
+                "missing='fiml'."
+            )
+        return plan(found, replace(model, reversed=()), replace(options, missing="fiml"), True)
+    is_bare = not (
+        model.covariates
+        or model.mentions_means
+        or model.thresholded
+        or options.group
+        or options.cluster
+    )
+    if is_bare and estimator == "ulsmv_standardised" and correlation.method == "mixed":
+        # Unlike lavaan's, these errors hold for continuous items that are not normal.
+        return Plan(
+            options, estimator, correlation, (Group.of_correlations(correlation.estimate),), {}, ()
+        )
+    groups, notes = rows.groups(correlation, estimator, options)
+    if estimator not in ("ml_residual", "ulsmv_standardised") and options.missing != "listwise":
+        correlation = _counting_rows(correlation, sum(group.size for group in groups))
+    latent = groups[0].latent
+    levels = zip(model.items, latent.levels, strict=True) if latent else ()
+    thresholds = {item: len(each) - 1 for item, each in levels if len(each)}
+    notes = (*rows.notes, *notes, *_changes(options, estimator))
+    return Plan(options, estimator, correlation, groups, thresholds, notes)
+
+
+def _ordered(model: Model, options: Options) -> tuple[str, ...]:
+    given = model.items if options.ordered is True else options.ordered or ()
+    if unknown := [name for name in given if name not in (*model.items, *model.covariates)]:
+        raise OptionError(f"`ordered` names {listing(unknown)}, which the model does not have.")
+    return tuple(item for item in model.items if item in given)
+
+
+def _for_estimator(options: Options, rows: Grouping, is_ordered: bool, is_set: bool) -> Options:
+    """The correlations and the rule for gaps that go with the estimator."""
+    name, correlation, missing = options.estimator, options.correlation, options.missing
+    is_lavaan = options.preset == "lavaan"
+    if is_lavaan and name == "auto":
+        is_latent = is_ordered or bool(rows.dataset.ordered) or correlation in _LATENT
+        name = "wlsmv" if is_latent else "ml"
+    if name in LEAST_SQUARES or (name == "auto" and is_ordered):
+        if correlation not in ("auto", *_LATENT):
+            raise OptionError(
+                f"Ordinal items and least squares need polychoric correlations, not {correlation}. "
+                "Omit `correlation`."
+            )
+        correlation = "mixed" if is_ordered or correlation == "auto" else correlation
+    elif name != "auto":
+        if is_ordered or correlation not in ("auto", "pearson"):
+            raise OptionError(
+                f"estimator={name!r} treats the items as continuous. For ordinal ones use 'wlsmv'."
+            )
+        correlation = "pearson"
+    has_gaps = bool(np.isnan(rows.dataset.values).any())
+    if not is_set and not is_lavaan and has_gaps:
+        missing = {"ml": "fiml", "mlr": "fiml", "mlm": "listwise", "mlmv": "listwise"}.get(
+            name, missing
+        )
+    if has_gaps and missing not in _RULES.get(name, (missing,)):
+        raise OptionError(
+            f"estimator={name!r} takes missing={' or '.join(map(repr, _RULES[name]))}, not "
+            f"{missing!r}."
+        )
+    if missing == "fiml" and (count := len(rows.dataset.items)) > MOST_FIML_VARIABLES:
+        if not has_gaps:
+            return replace(options, estimator=name, correlation=correlation, missing="listwise")
+        raise DataError(
+            f"FIML takes up to {MOST_FIML_VARIABLES} variables, and the model has {count:,}. Use "
+            "estimator='auto' with missing='pairwise'."
+        )
+    return replace(options, estimator=name, correlation=correlation, missing=missing)
+
+
+_LATENT = ("polychoric", "tetrachoric", "mixed")
+_RULES = {
+    "mlm": ("listwise",),
+    "mlmv": ("listwise",),
+    "mlr": ("fiml", "listwise"),
+    "wlsmv": ("pairwise", "listwise"),
+    "ulsmv": ("pairwise", "listwise"),
+}
+
+
+def _estimator(options: Options, correlation: Correlation, rows: Grouping) -> str:
+    sample, name = correlation.estimate, options.estimator
+    is_complex = sample.sampling_weights or options.cluster is not None
+    if name in LEAST_SQUARES and not sample.is_latent:
+        raise OptionError(
+            f"estimator={name!r} is for ordinal items, and none of these has few enough values. "
+            "Name them in `ordered`, or use 'mlr'."
+        )
+    if name not in ("auto", "ml"):
+        return name
+    if sample.is_latent:
+        return "ulsmv_standardised"
+    is_pairwise = options.missing == "pairwise" and sample.coverage < 1
+    is_adjusted = approach_to(sample).test == "adjusted" or is_complex
+    if sample.method != "pearson" or not is_adjusted:
+        if options.cluster is not None:
+            raise OptionError(f"`cluster` cannot be used with {sample.method} correlations.")
+        return "ml"
+    if not is_pairwise and (name == "ml" or options.missing == "fiml" or rows.n_covariates):
+        return "mlr"
+    return "ml_residual"
+
+
+def _changes(options: Options, estimator: str) -> Iterator[Note]:
+    if options.estimator == "ml" and estimator != "ml":
+        yield Note(
+            "robust_errors",
+            "Plain maximum likelihood is not valid with sampling weights, clusters or pairwise "
+            "deletion, so the standard errors are of the sandwich form and the test is scaled.",
+        )
+
+
+def _counting_rows(correlation: Correlation, size: float) -> Correlation:
+    """For an estimator whose N is that of the rows, and no mean over pairs of items."""
+    sample = correlation.estimate
+    if size == sample.n_obs:
+        return correlation
+    notes = tuple(note for note in sample.notes if note.code != "pairwise_n")
+    sample = replace(sample, n_obs=size, notes=notes)
+    return Correlation.assemble(sample, correlation.items, correlation.source, correlation.dataset)
+
+
+def _without_rows(found: Any, model: Model, options: Options) -> Plan:
+    """A matrix, or the sums of a stream."""
+    wanted = [name for name in ("group", "cluster", "ordered") if getattr(options, name)]
+    wanted += [f"estimator={options.estimator!r}"] * (options.estimator not in ("auto", "ml"))
+    if wanted:
+        raise OptionError(
+            f"{wanted[0]} needs rows of answers in memory, and these data are a matrix or are read "
+            "in chunks."
+        )
+    if isinstance(found, Correlation) and options.preset:
+        options = replace(options, correlation="auto")
+    elif options.preset or options.estimator == "ml":
+        options = replace(options, correlation="pearson")
+    whole, options = analysable(found, None, options)
+    sample, m = whole.estimate, len(model.covariates)
+    if sample.is_latent and (m or model.mentions_means):
+        raise OptionError("Covariates and means of ordinal items need rows of answers in memory.")
+    if sample.means is None and model.mentions_means:
+        raise DataError("The model has means or intercepts, which a matrix lacks. Give the rows.")
+    correlation = whole.subset(list(range(m, len(whole.items)))) if m else whole
+    group, notes = Group.of(sample, correlation.estimate)
+    is_residual = approach_to(sample).test == "adjusted"
+    estimator = "ulsmv_standardised" if sample.is_latent else "ml_residual" if is_residual else "ml"
+    return Plan(options, estimator, correlation, (group,), {}, notes)

@@ -1,0 +1,1 @@
+"""Standard errors, tests and indices of constrained models, for each estimator."""

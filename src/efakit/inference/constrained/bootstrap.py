@@ -1,0 +1,81 @@
+"""Replicates of a constrained solution, from resampled rows or from normal theory."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+from efakit.core.arrays import Floats
+from efakit.core.errors import DataError, ModelError
+from efakit.estimators.problem import Point, Problem
+from efakit.inference.resampling import draw_weights
+from efakit.moments.groups import Group
+from efakit.moments.kinds import find
+
+
+def check_resamplable(problem: Problem) -> None:
+    group = problem.groups[0]
+    sample = group.correlations
+    if group.rows is not None:
+        return
+    if sample.n_obs is None:
+        raise ModelError("To bootstrap a matrix, its sample size is needed. Give n_obs (--n-obs).")
+    if sample.method not in ("given", "pearson"):
+        raise ModelError(
+            f"To bootstrap {sample.method} correlations the rows are needed, and this result "
+            "holds none. Refit it to the data in memory."
+        )
+
+
+def refitted(
+    problem: Problem, solution: Floats, estimator: str, random: np.random.Generator, count: int
+) -> Iterator[Point]:
+    """Those that could be fitted. Rows, or whole clusters, are drawn within each group."""
+    units = 1 / np.sqrt(np.maximum(problem.at(solution).information.diagonal(), 1e-30))
+    for _ in range(count):
+        with suppress(DataError, np.linalg.LinAlgError), np.errstate(all="ignore"):
+            groups = tuple(_drawn(group, estimator, random) for group in problem.groups)
+            other = problem.on(groups)
+            if (run := other.descend(solution, units)).converged:
+                yield other.at(run.parameters)
+
+
+def _drawn(group: Group, estimator: str, random: np.random.Generator) -> Group:
+    if (rows := group.rows) is None:
+        return _normal(group, random)
+    if group.clusters is None:
+        weights = draw_weights(random, 1, rows)[0]
+    else:
+        count = len(group.clusters) - 1
+        times = np.bincount(random.integers(count, size=count), minlength=count)
+        weights = np.repeat(times, np.diff(group.clusters)) * group.shares * group.size
+    drawn, sample = rows.reweighted(weights), group.correlations
+    if group.latent is not None:
+        covariates = np.zeros((len(weights), 0)) if group.covariates is None else group.covariates
+        other = Group.of_latent(
+            replace(sample, rows=replace(drawn, repeats=True)),
+            covariates[weights > 0],
+            estimator,
+            True,
+        )
+        if other.latent is None or len(other.latent.locations) != len(group.latent.locations):
+            raise DataError("A category was not drawn.")
+        return replace(other, size=group.size)
+    found = find(drawn, sample.method, sample.missing)
+    if group.vector is not None:
+        return Group.of_correlations(replace(sample, stored=found.matrix))
+    means, scales = found.moments or (drawn.moments.means(), drawn.moments.deviations())
+    return replace(
+        group, means=means, covariances=found.matrix * scales * scales[:, None], rows=drawn
+    )
+
+
+def _normal(group: Group, random: np.random.Generator) -> Group:
+    """By Bartlett's decomposition of the Wishart distribution."""
+    root, p = np.linalg.cholesky(group.covariances), len(group.means)
+    factor = np.tril(random.standard_normal((p, p)), -1)
+    factor += np.diag(np.sqrt(random.chisquare(group.size - 1 - np.arange(p))))
+    spread = root @ factor / np.sqrt(group.size)
+    shift = root @ random.standard_normal(p) / np.sqrt(group.size)
+    return group.with_moments(group.means + shift, spread @ spread.T)
