@@ -266,3 +266,10 @@ def test_errors_under_pairwise_deletion_match_simulation():
     estimates, errors = np.transpose(tables, (2, 0, 1))
     assert result.standard_errors().robust
     close(errors.mean(axis=0) / estimates.std(axis=0), 1, 0.1)
+
+
+def test_an_indefinite_polychoric_matrix_is_noted():
+    scales = {scale: [f"{scale}{i}" for i in range(1, 6)] for scale in "ACENO"}
+    result = ek.cfa(real("bfi")[:40], scales, correlation="polychoric")
+    assert np.linalg.eigvalsh(result.correlation.matrix)[0] < 0
+    assert "not_positive_definite" in [note.code for note in result.notes]

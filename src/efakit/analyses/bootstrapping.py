@@ -26,8 +26,8 @@ from efakit.inference.bootstrap import (
     replicate,
     replicated,
 )
-from efakit.inference.constrained.bootstrap import check_resamplable, refitted
-from efakit.inference.resampling import resampler
+from efakit.inference.constrained.bootstrap import refitted
+from efakit.inference.resampling import check_resamplable, resampler
 from efakit.model.standardising import factor_model
 
 
@@ -141,8 +141,8 @@ def bootstrapped(result: SolutionRecord, n: int, seed: int, level: float) -> Boo
             "The bootstrap needs a correlation matrix for each replicate, which wide data do not "
             "allow. Choose fewer items."
         )
+    check_resamplable(result.correlation.estimate)
     if isinstance(result, ConstrainedRecord):
-        check_resamplable(result.problem)
         shape = result.model.loadings.shape
         task = partial(
             _constrained_batch,

@@ -16,6 +16,7 @@ from efakit.core.threads import serial_blas
 from efakit.estimators.constrained import Solution, degrees_of_freedom, estimate, undetermined
 from efakit.estimators.problem import Problem
 from efakit.inference.approaches import approach_to
+from efakit.inference.assessment import NO_LIKELIHOOD, noting_adjustment
 from efakit.inference.constrained.assessment import INFERENCES, tested_fit, untested_fit
 from efakit.inference.constrained.base import Inference
 from efakit.inference.constrained.normal import Likelihood
@@ -128,9 +129,7 @@ def _assessed(inference: Inference, chosen: Plan) -> tuple[FitStatistics, bool]:
     approach = approach_to(sample)
     is_smoothed = any(note.code == "smoothed" for note in chosen.notes)
     if approach.test == "none":
-        reason = Note(
-            "no_test", "Kendall's correlations have no likelihood, so tests of fit are withheld."
-        )
+        reason = NO_LIKELIHOOD
     elif sample.n_obs is None:
         reason = NO_SAMPLE_SIZE
     elif inference.is_scaled and groups[0].rows is None:
@@ -144,12 +143,8 @@ def _assessed(inference: Inference, chosen: Plan) -> tuple[FitStatistics, bool]:
     elif chosen.estimator not in ("ml_residual", "ulsmv_standardised"):
         return tested_fit(inference), True
     else:
-        return tested_fit(inference).noting(
-            "adjusted_test",
-            f"The plain chi-square is not valid {approach.reason or 'with clusters'}. The test "
-            "and the indices use the mean-and-variance adjusted statistic (lavaan's ULSMV); the "
-            "likelihood, AIC and BIC are withheld.",
-        ), True
+        cause = approach.reason or "with clusters"
+        return noting_adjustment(tested_fit(inference), sample, cause), True
     fit = replace(untested_fit(inference, sample.n_obs), notes=(reason,))
     if reason is NO_SAMPLE_SIZE and isinstance(inference, Likelihood) and not is_smoothed:
         fit = replace(fit, discrepancy=inference.statistics[0] / inference.problem.size)

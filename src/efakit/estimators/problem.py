@@ -107,6 +107,11 @@ class Point:
     def information(self) -> Floats:
         return self._mean(loss.information() for loss in self.losses)
 
+    @property
+    def units(self) -> Floats:
+        """Comparable steps in each parameter, for a descent that starts here."""
+        return np.asarray(1 / np.sqrt(np.maximum(self.information.diagonal(), 1e-30)))
+
     @cached_property
     def expected_information(self) -> Floats:
         """The same, but given which answers are missing."""

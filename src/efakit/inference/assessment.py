@@ -7,6 +7,7 @@ import numpy as np
 
 from efakit.core.arrays import Floats
 from efakit.core.linalg.dense import log_determinant
+from efakit.core.notes import Note
 from efakit.extraction.solution import Extraction
 from efakit.inference.adjusted import adjusted_fit
 from efakit.inference.approaches import approach_to
@@ -19,6 +20,9 @@ from efakit.moments.sample import SampleMoments
 from efakit.options import Options
 
 MOST_ADJUSTED_ITEMS = 500
+NO_LIKELIHOOD = Note(
+    "no_test", "Kendall's correlations have no likelihood, so tests of fit are withheld."
+)
 
 
 def sampling_of(estimate: SampleMoments) -> Sampling | None:
@@ -52,9 +56,7 @@ def assess_model(
         )
     fit = residual_fit(observed, implied, n_parameters, estimate.n_obs)
     if approach.test == "none":
-        return fit.noting(
-            "no_test", "Kendall's correlations have no likelihood, so tests of fit are withheld."
-        )
+        return replace(fit, notes=(NO_LIKELIHOOD,))
     if (sampling := sampling_of(estimate)) is None:
         return fit.noting(
             "no_test",
@@ -63,6 +65,10 @@ def assess_model(
             "withheld.",
         )
     fit = adjusted_fit(replace(fit, adjusted=True), observed, implied, tangent(), sampling)
+    return noting_adjustment(fit, estimate, approach.reason)
+
+
+def noting_adjustment(fit: FitStatistics, estimate: SampleMoments, reason: str) -> FitStatistics:
     if estimate.log_determinant is None:
         fit = fit.noting(
             "not_positive_definite",
@@ -71,7 +77,7 @@ def assess_model(
         )
     return fit.noting(
         "adjusted_test",
-        f"The plain chi-square is not valid {approach.reason}. The test and the indices use the "
+        f"The plain chi-square is not valid {reason}. The test and the indices use the "
         "mean-and-variance adjusted statistic (lavaan's ULSMV); the likelihood, AIC and BIC are "
         "withheld.",
     )

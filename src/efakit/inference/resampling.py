@@ -25,13 +25,9 @@ _MOST_PRODUCT_CELLS = 10_000_000
 _LEAST_SHARE = 0.25
 
 
-def resampler(estimate: SampleMoments, implied: Floats) -> Resampler:
-    if (rows := estimate.rows) is not None:
-        if estimate.method == "pearson" and estimate.missing != "fiml":
-            counts = rows.moments.counts
-            if counts.min() >= _LEAST_SHARE * counts.max():
-                return _PearsonReplicates.of(rows)
-        return partial(_one_by_one, rows, estimate.method, estimate.missing)
+def check_resamplable(estimate: SampleMoments) -> None:
+    if estimate.rows is not None:
+        return
     if estimate.n_obs is None:
         raise ModelError("To bootstrap a matrix, its sample size is needed. Give n_obs (--n-obs).")
     if estimate.method not in ("given", "pearson"):
@@ -39,6 +35,16 @@ def resampler(estimate: SampleMoments, implied: Floats) -> Resampler:
             f"To bootstrap {estimate.method} correlations the rows are needed, and this result "
             "holds none. Refit it to the data in memory."
         )
+
+
+def resampler(estimate: SampleMoments, implied: Floats) -> Resampler:
+    if (rows := estimate.rows) is not None:
+        if estimate.method == "pearson" and estimate.missing != "fiml":
+            counts = rows.moments.counts
+            if counts.min() >= _LEAST_SHARE * counts.max():
+                return _PearsonReplicates.of(rows)
+        return partial(_one_by_one, rows, estimate.method, estimate.missing)
+    assert estimate.n_obs is not None
     root = np.linalg.cholesky(implied if estimate.log_determinant is None else estimate.matrix)
     return partial(sample_correlations, p=len(root), n_obs=estimate.n_obs, root=root)
 

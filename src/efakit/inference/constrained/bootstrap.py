@@ -7,32 +7,18 @@ from dataclasses import replace
 import numpy as np
 
 from efakit.core.arrays import Floats
-from efakit.core.errors import DataError, ModelError
+from efakit.core.errors import DataError
 from efakit.estimators.problem import Point, Problem
 from efakit.inference.resampling import draw_weights
 from efakit.moments.groups import Group
 from efakit.moments.kinds import find
 
 
-def check_resamplable(problem: Problem) -> None:
-    group = problem.groups[0]
-    sample = group.correlations
-    if group.rows is not None:
-        return
-    if sample.n_obs is None:
-        raise ModelError("To bootstrap a matrix, its sample size is needed. Give n_obs (--n-obs).")
-    if sample.method not in ("given", "pearson"):
-        raise ModelError(
-            f"To bootstrap {sample.method} correlations the rows are needed, and this result "
-            "holds none. Refit it to the data in memory."
-        )
-
-
 def refitted(
     problem: Problem, solution: Floats, estimator: str, random: np.random.Generator, count: int
 ) -> Iterator[Point]:
     """Those that could be fitted. Rows, or whole clusters, are drawn within each group."""
-    units = 1 / np.sqrt(np.maximum(problem.at(solution).information.diagonal(), 1e-30))
+    units = problem.at(solution).units
     for _ in range(count):
         with suppress(DataError, np.linalg.LinAlgError), np.errstate(all="ignore"):
             groups = tuple(_drawn(group, estimator, random) for group in problem.groups)

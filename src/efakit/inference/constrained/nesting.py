@@ -30,8 +30,7 @@ def is_nested(narrower: Point, wider: Point) -> bool:
     )
     exact = Problem(narrower.problem.table, groups).at(narrower.parameters).value
     problem = Problem(wider.problem.table, groups)
-    units = 1 / np.sqrt(np.maximum(wider.information.diagonal(), 1e-30))
-    if problem.descend(wider.parameters, units).history[-1] - exact < 1e-9:
+    if problem.descend(wider.parameters, wider.units).history[-1] - exact < 1e-9:
         return True
     return bool(estimate(problem).point.value - exact < 1e-9)
 
