@@ -14,12 +14,39 @@ colnames(x) <- paste0("x", seq_len(ncol(x)))
 efatools <- function(name) get(name, asNamespace("EFAtools"))
 gpa <- function(solver) solver(x, randomStarts = count)$loadings
 
-constrained <- function(estimator, ...) list("lavaan" = function() {
-  model <- sapply(1:k, function(j) paste0("F", j, " =~ ", paste0("x", 5 * j - 4:0, collapse = " + ")))
-  fit <- lavaan::cfa(model, as.data.frame(x), std.lv = TRUE, estimator = estimator, ...)
-  if (estimator != "MLR") lavaan::fitMeasures(fit)  # under FIML they would take minutes more
-  tail(lavaan::lavInspect(fit, "test"), 1)[[1]]$stat[1]
-})
+scales <- function() paste(
+  sapply(1:k, function(j) paste0("F", j, " =~ ", paste0("x", 5 * j - 4:0, collapse = " + "))), collapse = "\n")
+
+# magmaan estimates first, and leaves the errors, the test and the indices to further calls.
+magmaan_steps <- list(
+  ML = function(core, rows) {
+    fit <- magmaan::magmaan(scales(), rows)
+    core$inference_vcov(core$inference_information_expected(fit), fit)
+    magmaan::fit_measures(fit)$chisq
+  },
+  MLM = function(core, rows) {
+    fit <- magmaan::magmaan(scales(), rows)
+    vcov(fit, data = rows)
+    plain <- magmaan::fit_measures(fit)
+    u <- core$infer_build_u_factor_parts(fit$partable, core$fit_sample_stats(fit), fit$theta)
+    gamma <- core$infer_reduced_gamma_sample(u, core$infer_casewise_contributions(fit$partable, x), fit$nobs)
+    core$infer_satorra_bentler(plain$chisq, plain$df, core$infer_ugamma_eigenvalues(gamma))$chi2_scaled
+  },
+  WLSMV = function(core, rows) {
+    fit <- magmaan::magmaan(scales(), as.data.frame(lapply(rows, ordered)), "DWLS", ordered = names(rows))
+    core$robust_ordinal(fit, fit$ordinal_stats)$scaled_shifted$chi2_adj
+  },
+  MLR = function(core, rows) {
+    core$estimate_fiml_robust_mlr(magmaan::magmaan(scales(), rows, "FIML", meanstructure = TRUE))$chisq_scaled
+  })
+
+constrained <- function(estimator, ...) list(
+  "magmaan" = function() magmaan_steps[[estimator]](magmaan::magmaan_core, as.data.frame(x)),
+  "lavaan" = function() {
+    fit <- lavaan::cfa(scales(), as.data.frame(x), std.lv = TRUE, estimator = estimator, ...)
+    if (estimator != "MLR") lavaan::fitMeasures(fit)  # under FIML they would take minutes more
+    tail(lavaan::lavInspect(fit, "test"), 1)[[1]]$stat[1]
+  })
 
 # A peer's name starts with its package.
 jobs <- list(

@@ -17,11 +17,11 @@ from efakit.inference.approaches import approach_to
 from efakit.model.syntax import Model
 from efakit.moments.correlation import Correlation
 from efakit.moments.groups import Group
+from efakit.moments.incomplete import MOST_SATURATED
 from efakit.moments.reading import read_as
 from efakit.options import Options
 
 LEAST_SQUARES = ("wlsmv", "ulsmv")
-MOST_FIML_VARIABLES = 120
 
 
 @dataclass(frozen=True)
@@ -135,12 +135,12 @@ def _for_estimator(options: Options, rows: Grouping, is_ordered: bool, is_set: b
             f"estimator={name!r} takes missing={' or '.join(map(repr, _RULES[name]))}, not "
             f"{missing!r}."
         )
-    if missing == "fiml" and (count := len(rows.dataset.items)) > MOST_FIML_VARIABLES:
+    if name == "mlr" and missing == "fiml" and (count := len(rows.dataset.items)) > MOST_SATURATED:
         if not has_gaps:
             return replace(options, estimator=name, correlation=correlation, missing="listwise")
         raise DataError(
-            f"FIML takes up to {MOST_FIML_VARIABLES} variables, and the model has {count:,}. Use "
-            "estimator='auto' with missing='pairwise'."
+            f"With gaps, MLR takes up to {MOST_SATURATED} variables, and the model has {count:,}. "
+            "Use estimator='ml' or 'auto'."
         )
     return replace(options, estimator=name, correlation=correlation, missing=missing)
 

@@ -10,11 +10,13 @@ from math import isfinite
 
 import numpy as np
 
-from efakit.core.arrays import Floats, Ints
+from efakit.core.arrays import Bools, Floats, Ints
 from efakit.core.jit import kernel
+from efakit.core.linalg.small import assign_matrix
+from efakit.core.threads import spans, thread_map
 from efakit.model.structure import Implied
 from efakit.moments.groups import Group
-from efakit.moments.incomplete import IncompleteRows, with_constant
+from efakit.moments.incomplete import IncompleteRows, lose_gaps, with_constant
 
 
 class Normal:
@@ -93,8 +95,24 @@ class NormalLoss(Normal):
         return np.asarray(left[first] * right[second] + right[first] * left[second])
 
     def _incomplete(self, is_observed: bool) -> Floats:
-        slopes = self.jacobian()
-        return np.asarray(slopes.T @ self.rows.curvature(is_observed) @ slopes)
+        """The sum over the rows, each under its own precision."""
+        rows, metric = self.rows, self._metric_and_slopes[0]
+        pulled = self.precision @ self._basis
+        pulls, has_gaps = rows.filled @ pulled, rows.gaps.any(axis=1)
+        shares = rows.shares * ~has_gaps
+        whole = shares.sum() * metric
+        if is_observed:
+            whole = 2 * (pulls.T * shares) @ pulls - whole
+        total, chosen = _information(*self._directions, metric, whole), np.flatnonzero(has_gaps)
+
+        def part(span: slice) -> Floats:
+            own = chosen[span]
+            shared = metric, pulled, rows.precision, is_observed
+            return _of_rows(
+                *self._directions, *shared, rows.gaps[own], pulls[own], rows.shares[own]
+            )
+
+        return sum(thread_map(part, spans(len(chosen), max(50, -(-len(chosen) // 4)))), total)
 
     @cached_property
     def _basis(self) -> Floats:
@@ -122,17 +140,49 @@ def _basis(effects: Floats, total: Floats, sources: Ints, observed: int) -> Floa
     return basis
 
 
-@kernel
 def _information(u: Ints, v: Ints, s: Floats, left: Floats, right: Floats) -> Floats:
     """tr(L ∂Σₐ R ∂Σᵦ), from L and R in the basis."""
-    result = np.empty((len(u), len(u)))
+    result = np.zeros((len(u), len(u)))
+    _add_information(result, u, v, s, left, right)
+    return result
+
+
+@kernel
+def _add_information(
+    result: Floats, u: Ints, v: Ints, s: Floats, left: Floats, right: Floats
+) -> None:
     for a in range(len(u)):
         left_u, left_v, right_u, right_v = left[u[a]], left[v[a]], right[u[a]], right[v[a]]
         for b in range(a + 1):
             x, y = u[b], v[b]
             total = left_u[x] * right_v[y] + left_u[y] * right_v[x]
             total += left_v[x] * right_u[y] + left_v[y] * right_u[x]
-            result[a, b] = result[b, a] = s[a] * s[b] * total
+            result[b, a] = result[a, b] = result[a, b] + s[a] * s[b] * total
+
+
+@kernel
+def _of_rows(
+    u: Ints,
+    v: Ints,
+    s: Floats,
+    metric: Floats,
+    pulled: Floats,
+    precision: Floats,
+    is_observed: bool,
+    gaps: Bools,
+    pulls: Floats,
+    shares: Floats,
+) -> Floats:
+    """The information of rows with gaps. `pulls` holds each one's Kᵢd in the basis."""
+    result, own, other = np.zeros((len(u), len(u))), metric.copy(), metric.copy()
+    for row in range(len(gaps)):
+        assign_matrix(own, metric)
+        lose_gaps(own, pulled, precision, gaps[row])
+        for i in range(len(own)):
+            for j in range(len(own)):
+                seen = 2 * pulls[row, i] * pulls[row, j] - own[i, j]
+                other[i, j] = shares[row] * (seen if is_observed else own[i, j])
+        _add_information(result, u, v, s, own, other)
     return result
 
 

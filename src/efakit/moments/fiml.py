@@ -1,17 +1,11 @@
-"""The maximum-likelihood mean and covariance of normal data with gaps, by the EM algorithm.
-
-With K the precision matrix and d a row's deviations from the mean, the gaps m given the answers o
-have mean −K_mm⁻¹ K_mo d_o and covariance K_mm⁻¹. So only a matrix the size of the gaps is
-inverted, once for each pattern of gaps.
-"""
+"""The maximum-likelihood mean and covariance of normal data with gaps, by the EM algorithm."""
 
 import numpy as np
 
-from efakit.core.arrays import Bools, Floats, Ints, contiguous
+from efakit.core.arrays import Bools, Floats, contiguous
 from efakit.core.errors import DataError
-from efakit.core.jit import kernel
 from efakit.core.linalg.dense import log_determinant
-from efakit.core.linalg.small import invert
+from efakit.moments.incomplete import IncompleteRows, with_constant
 
 _TOLERANCE = 1e-8
 _MOST_STEPS = 2000
@@ -39,22 +33,14 @@ def em_moments(values: Floats, weights: Floats | None = None) -> tuple[Floats, F
 
 
 def _iterate(scores: Floats, gaps: Bools, shares: Floats) -> tuple[Floats, Floats, bool]:
-    order = np.lexsort(np.packbits(gaps, axis=1).T)
-    scores = contiguous(scores[order])
-    gaps = np.ascontiguousarray(gaps[order])
-    shares = shares[order]
-    bounds = np.flatnonzero(np.r_[True, (gaps[1:] != gaps[:-1]).any(axis=1), True])
-    present, roots = (~gaps).astype(float), np.sqrt(shares)[:, None]
+    order = np.lexsort(np.packbits(gaps, axis=1).T)  # neighbours with one pattern share an inverse
+    scores, shares = np.where(gaps, np.nan, scores)[order], shares[order]
     means, covariances, log_volume = np.zeros(scores.shape[1]), np.eye(scores.shape[1]), 0.0
     for _ in range(_MOST_STEPS):
-        precision = contiguous(np.linalg.inv(covariances))
-        deviations = (scores - means) * present
-        uncertainty = _fill_gaps(
-            deviations, deviations @ precision, precision, gaps, bounds, shares
-        )
-        shift = shares @ deviations
-        deviations *= roots
-        updated = deviations.T @ deviations + uncertainty - np.outer(shift, shift)
+        precision = np.linalg.inv(with_constant(covariances))
+        products = IncompleteRows(scores, shares, means, precision).expected_products
+        shift = products[0, 1:]
+        updated = (products[1:, 1:] + products[1:, 1:].T) / 2 - np.outer(shift, shift)
         new_log_volume = log_determinant(updated)
         if new_log_volume is None:
             raise _singular()
@@ -65,42 +51,6 @@ def _iterate(scores: Floats, gaps: Bools, shares: Floats) -> tuple[Floats, Float
         if settled:
             return means, covariances, True
     return means, covariances, False
-
-
-@kernel
-def _fill_gaps(
-    deviations: Floats, pulls: Floats, precision: Floats, gaps: Bools, bounds: Ints, shares: Floats
-) -> Floats:
-    """Put each gap's expectation into `deviations`; return the mean conditional covariance.
-
-    `pulls` holds K_·o d_o for each row, and rows between two `bounds` share a pattern.
-    """
-    p = len(precision)
-    uncertainty, memory = np.zeros((p, p)), np.empty(p * p)
-    absent = np.zeros(p, np.int64)
-    for pattern in range(len(bounds) - 1):
-        size = 0
-        for item in range(p):
-            if gaps[bounds[pattern], item]:
-                absent[size] = item
-                size += 1
-        block = memory[: size * size].reshape(size, size)
-        for a in range(size):
-            for b in range(size):
-                block[a, b] = precision[absent[a], absent[b]]
-        invert(block)
-        share = 0.0
-        for row in range(bounds[pattern], bounds[pattern + 1]):
-            share += shares[row]
-            for a in range(size):
-                expected = 0.0
-                for b in range(size):
-                    expected -= block[a, b] * pulls[row, absent[b]]
-                deviations[row, absent[a]] = expected
-        for a in range(size):
-            for b in range(size):
-                uncertainty[absent[a], absent[b]] += share * (block[a, b] + block[b, a]) / 2
-    return uncertainty
 
 
 def _singular() -> DataError:

@@ -9,11 +9,13 @@ from functools import cached_property
 import numpy as np
 
 from efakit.core.arrays import Bools, Floats, Ints
-from efakit.core.jit import kernel
-from efakit.core.linalg.small import cholesky, invert
+from efakit.core.jit import inner_kernel, kernel
+from efakit.core.linalg.small import add_multiple, assign, cholesky, invert
 from efakit.core.threads import spans, thread_map
 
 _CHUNK_CELLS = 250_000
+# The saturated model's information has a row for each moment, and its inverse has no short cut.
+MOST_SATURATED = 120
 
 
 def with_constant(covariances: Floats) -> Floats:
@@ -67,7 +69,7 @@ class IncompleteRows:
         return np.asarray((products - precisions) * np.where(first == second, 0.5, 1.0))
 
     def curvature(self, is_observed: bool) -> Floats:
-        """The deviance's Hessian on those cells, or its expectation given the gaps."""
+        """The saturated model's Hessian on those cells, or its expectation given the gaps."""
         size = len(self.precision)
         first, second = np.triu_indices(size)
 
@@ -89,7 +91,7 @@ class IncompleteRows:
         return _row_terms(self.filled[span] @ self.precision, self.precision, self.gaps[span])
 
 
-@kernel
+@inner_kernel
 def _block(precision: Floats, gaps: Bools, absent: Ints, memory: Floats) -> Floats:
     """Kₘₘ, in `memory`; `absent` is given the gaps' places."""
     size = 0
@@ -109,21 +111,44 @@ def _fill(
     rows: Floats, pulls: Floats, precision: Floats, gaps: Bools, shares: Floats, spread: Floats
 ) -> float:
     """Put each gap's expectation in `rows` and add up their `spread`; return the mean ln|Kₘₘ|."""
-    p, total = len(precision), 0.0
+    p, total, volume = len(precision), 0.0, 0.0
     absent, memory, spare = np.zeros(p, np.int64), np.empty(p * p), np.empty(p * p)
+    block = memory[:0].reshape(0, 0)
     for row in range(len(rows)):
-        block = _block(precision, gaps[row], absent, memory)
-        size = len(block)
-        root = spare[: size * size].reshape(size, size)
-        if not cholesky(block, root):
-            return np.inf
-        invert(block)
-        for a in range(size):
-            total += 2 * shares[row] * np.log(root[a, a])
-            for b in range(size):
+        is_new = row == 0
+        for item in range(p):
+            is_new |= gaps[row, item] != gaps[row - 1, item]
+        if is_new:
+            block, volume = _block(precision, gaps[row], absent, memory), 0.0
+            root = spare[: block.size].reshape(block.shape)
+            if not cholesky(block, root):
+                return np.inf
+            invert(block)
+            for a in range(len(block)):
+                volume += 2 * np.log(root[a, a])
+        total += shares[row] * volume
+        for a in range(len(block)):
+            for b in range(len(block)):
                 rows[row, absent[a]] -= block[a, b] * pulls[row, absent[b]]
                 spread[absent[a], absent[b]] += shares[row] * block[a, b]
     return total
+
+
+@inner_kernel
+def lose_gaps(metric: Floats, pulled: Floats, precision: Floats, gaps: Bools) -> None:
+    """Turn `metric` from B′KB to one row's B′KᵢB, where `pulled` is KB."""
+    absent = np.zeros(len(gaps), np.int64)
+    block = _block(precision, gaps, absent, np.empty(precision.size))
+    root, lost = np.empty(block.shape), np.empty((len(block), len(metric)))
+    cholesky(block, root)
+    for a in range(len(block)):
+        assign(lost[a], pulled[absent[a]])
+        for b in range(a):
+            add_multiple(lost[a], -root[a, b], lost[b])
+        for i in range(len(metric)):
+            lost[a, i] /= root[a, a]
+        for i in range(len(metric)):
+            add_multiple(metric[i], -lost[a, i], lost[a])
 
 
 @kernel

@@ -28,6 +28,7 @@ from efakit.inference.constrained.sandwich import (
 from efakit.inference.indices import LIKELIHOOD_RATIO, SHIFTED
 from efakit.inference.sampling import Sampling
 from efakit.moments.groups import Group
+from efakit.moments.incomplete import MOST_SATURATED
 
 
 class Likelihood(Inference):
@@ -94,7 +95,7 @@ class Likelihood(Inference):
     @property
     def robust(self) -> Robust | None:
         """Under FIML, that of Zhang and Savalei (2023)."""
-        if not self.problem.is_incomplete:
+        if not self.problem.is_incomplete or len(self.problem.groups[0].means) > MOST_SATURATED:
             return None
         cells, first, second = modelled_cells(self.table)
         whole = [
