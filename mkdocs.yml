@@ -30,6 +30,6 @@ nav:
       - saved-results.md
   - Constrained models: [constrained.md, syntax.md, estimators.md, groups.md]
   - Coming from other programs: [switching.md, differences.md]
-  - Methods: [methods.md, worked-examples.md]
+  - Methods: [methods.md, defaults.md, worked-examples.md]
   - performance.md
   - API reference: api.md

@@ -24,15 +24,17 @@ SIZES = [(150, 9, 3), (1000, 30, 5), (10_000, 30, 5), (3000, 300, 10)]
 
 def calls(data, k, model, folder):
     result = ek.efa(data, k)
+    result.fit.to_dict()
     fitted = FactorAnalysis(k).fit(data)
     return {
         "read a CSV": lambda: ek.read(folder / "data.csv"),
         "screen": lambda: ek.screen(data),
         "retain, all rules": lambda: ek.retain(data).table,
-        "efa": lambda: ek.efa(data, k),
+        "efa, loadings only": lambda: ek.efa(data, k),
+        "efa with its fit": lambda: ek.efa(data, k).fit,
         "efa, choosing k": lambda: ek.efa(data),
         "efa, ML and geomin": lambda: ek.efa(data, k, method="ml", rotation="geomin"),
-        "efa, polychoric": lambda: ek.efa(data, k, correlation="polychoric"),
+        "efa, Pearson, with its fit": lambda: ek.efa(data, k, correlation="pearson").fit,
         "efa, FIML": lambda: ek.efa(data, k, missing="fiml"),
         "cfa with errors": lambda: ek.cfa(data, model).parameters,
         "bootstrap, 200": lambda: result.bootstrap(200).loadings_se,
@@ -59,15 +61,18 @@ def commands(k, model, folder):
 
 
 def measure_call(call):
+    tracemalloc.start()
     try:
-        ms, _ = milliseconds(call, 0.1, least=1)
+        call()
     except ek.EfakitError:
         return "refused"
-    tracemalloc.start()
+    finally:
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+    started = perf_counter()
     call()
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return cell(ms, peak / 2**20)
+    seconds = perf_counter() - started
+    return cell(1000 * seconds if seconds > 0.5 else milliseconds(call, 0.1, 1)[0], peak / 2**20)
 
 
 def measure_command(arguments):

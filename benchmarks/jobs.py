@@ -57,14 +57,22 @@ def discrepancy(matrix, loadings):
 
 
 def bootstrapped(rows, job):
-    result = ek.efa(rows, job.k)
+    result = ek.efa(rows, job.k, correlation="pearson")
     result.bootstrap(job.count).to_dict()
     return result.extraction.loadings
 
 
 def constrained(rows, job):
-    """The errors are computed with the estimates."""
-    return ek.cfa(rows, SCALES, estimator=job.kind[4:]).fit.to_dict()["chi_square"]
+    result = ek.cfa(rows, SCALES, estimator=job.kind[4:])
+    assert result.covariance is not None  # computed when it is read
+    return result.fit.to_dict()["chi_square"]
+
+
+def solution_and_fit(rows, job):
+    """With the correlations and the test that the peers use."""
+    result = ek.efa(rows, job.k, preset="psych")
+    result.fit.to_dict()
+    return result.extraction.loadings
 
 
 def with_gaps(rows):
@@ -88,7 +96,10 @@ KINDS = {
         tolerance=1e-4,
     ),
     "parallel": Kind(
-        lambda x, job: ek.retain(x, draws=job.count).parallel.null_mean[None].T, tolerance=0.01
+        lambda x, job: (
+            ek.retain(x, correlation="pearson", draws=job.count).parallel.null_mean[None].T
+        ),
+        tolerance=0.01,
     ),
     "bootstrap": Kind(
         bootstrapped, lambda x, loadings: squared_residuals(correlations(x), loadings)
@@ -101,7 +112,7 @@ KINDS = {
         for estimator in ("cfa_ml", "cfa_mlm", "cfa_wlsmv", "cfa_mlr")
     },
     "efa": Kind(
-        lambda x, job: ek.efa(x, job.k).extraction.loadings,
+        solution_and_fit,
         lambda x, loadings: squared_residuals(correlations(x), loadings),
     ),
 }

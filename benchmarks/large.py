@@ -53,9 +53,9 @@ def ordinal():
 def fit(data, k, warm_up):
     import efakit as ek
 
-    ek.efa(warm_up, 2)  # imports and kernels are not what is timed here
+    ek.efa(warm_up, 2).fit.to_dict()  # imports and kernels are not what is timed here
     started = time.perf_counter()
-    ek.efa(data, k)
+    ek.efa(data, k).fit.to_dict()
     report(started)
 
 

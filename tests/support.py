@@ -35,6 +35,11 @@ def real(name):
     return answers if name == "bfi_gaps" else answers.dropna()
 
 
+def pearson(name):
+    """For comparisons with programs that take ratings as measurements."""
+    return ek.correlate(real(name), "pearson")
+
+
 def published(name):
     return np.loadtxt(DATA / "minima" / f"{name}.csv", delimiter=",")
 
@@ -62,8 +67,11 @@ def same_solution(ours, theirs, tolerance):
 
 
 def same_fit(fit, measures, tolerance):
-    for name, expected in measures.items():
-        close(getattr(fit, LAVAAN_NAMES.get(name, name)), expected, tolerance)
+    """The plain test and indices, which stand beside the default ones."""
+    plain = {**fit.tests.loc["likelihood ratio"], **fit.indices.loc["standard"]}
+    for theirs, expected in measures.items():
+        name = LAVAAN_NAMES.get(theirs, theirs)
+        close(plain.get(name, getattr(fit, name)), expected, tolerance)
 
 
 def minres_objective(correlations, loadings):
@@ -79,6 +87,19 @@ def simulate(seed, k=3, per_factor=4, n=300, between=0.3):
     factors = random.multivariate_normal(np.zeros(k), between + (1 - between) * np.eye(k), n)
     noise = random.standard_normal((n, p)) * np.sqrt(1 - (loadings**2).sum(axis=1))
     return pd.DataFrame(factors @ loadings.T + noise, columns=[f"q{i + 1}" for i in range(p)])
+
+
+def clusters(n, factors=3, each=4, loading=0.7, r=0.3, seed=0):
+    """Normal answers x1, x2, …: `each` items on each factor, and all factors correlated at `r`."""
+    pattern = np.kron(np.eye(factors), np.ones((each, 1))) * np.reshape(loading, (-1, 1))
+    sigma = pattern @ (r + (1 - r) * np.eye(factors)) @ pattern.T
+    np.fill_diagonal(sigma, 1)
+    draws = np.random.default_rng(seed).standard_normal((n, len(sigma)))
+    return pd.DataFrame(draws @ np.linalg.cholesky(sigma).T).rename(columns=lambda i: f"x{i + 1}")
+
+
+def with_gaps(data, share, seed=0):
+    return data.mask(np.random.default_rng([seed, 1]).random(data.shape) < share)
 
 
 seeds = st.integers(0, 10**6)
@@ -115,7 +136,7 @@ def _studies():
             weight=0.5 + i % 7 / 4 + is_heavy / 2, cluster=(i - 1) // cluster_size + 1
         )
 
-    def with_gaps(table, columns, first=1):
+    def patterned(table, columns, first=1):
         i, table = np.arange(1, len(table) + 1), table.copy()
         for j, column in enumerate(columns, first):
             table[column] = table[column].mask((i + 3 * j) % (j + 7) == 0)
@@ -123,7 +144,7 @@ def _studies():
 
     pupils = real("holzinger").join(pd.read_csv(DATA / "holzinger-background.csv"))
     pupils = designed(pupils, pupils.school == "Pasteur", 6)
-    gaps = with_gaps(pupils, [f"x{j}" for j in range(2, 10)], 2)
+    gaps = patterned(pupils, [f"x{j}" for j in range(2, 10)], 2)
     gaps["x5"] = gaps.x5.mask((pupils.x1 < 4.4) & (pupils.index % 2 == 1))
     items = [f"{s}{j + (s == 'A')}" for s in "ACN" for j in range(1, 5)]
     people = real("bfi_gaps")[items].join(pd.read_csv(DATA / "bfi-background.csv"))[:1200]
@@ -136,7 +157,7 @@ def _studies():
         "holzinger_gaps": gaps,
         "bfi": people,
         "bfi_cut": base.dropna(),
-        "bfi_pairwise": with_gaps(with_gaps(base, items), binary.columns),
+        "bfi_pairwise": patterned(patterned(base, items), binary.columns),
         "democracy": pd.read_csv(DATA / "democracy.csv"),
     }
 

@@ -4,18 +4,19 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from efakit.core.errors import check_choice, check_count, check_number
+from efakit.core.errors import OptionError, check_choice, check_count, check_number
 from efakit.core.limits import MOST_DRAWS, MOST_STARTS
 from efakit.core.option import option, options_of
 from efakit.extraction.methods import METHODS
 from efakit.extraction.solution import MIN_UNIQUENESS
-from efakit.moments.kinds import CORRELATIONS, MISSING_RULES
+from efakit.moments.kinds import CORRELATIONS, MISSING_RULES, Rules
 from efakit.presets import PRESETS, Unset, preset_named
 from efakit.rotation.base import Rotation
 from efakit.rotation.search import STARTS
 from efakit.rotation.table import ROTATIONS
 
 ESTIMATORS = ("auto", "ml", "mlm", "mlmv", "mlr", "wlsmv", "ulsmv")
+BASES = ("answers", "correlations")
 _ALL = "efa cfa retain screen"
 _efa, _cfa, _retain = (partial(option, analyses=name) for name in ("efa", "cfa", "retain"))
 _stated = partial(option, analyses=_ALL, is_stated=True)
@@ -28,7 +29,7 @@ class Options:
     n_factors: int | None = _efa(None, "How many factors.", int, bounds=(1, None), alias="-k")
     orthogonal: bool = _stated(False, "Fix the factor correlations at zero.", bool, analyses="cfa")
     correlation: str = _stated("auto", "Correlations", choices=CORRELATIONS)
-    missing: str = _stated("pairwise", "Missing answers", choices=MISSING_RULES)
+    missing: str = _stated("auto", "Missing answers", choices=MISSING_RULES)
     estimator: str = _cfa("auto", "Estimator", choices=ESTIMATORS)
     group: str | None = _cfa(None, "The column whose values are the groups.")
     equal: tuple[str, ...] | None = _cfa(
@@ -52,6 +53,7 @@ class Options:
     starts: int = _efa(STARTS, "Random starts for the rotation.", int, bounds=(0, MOST_STARTS))
     min_uniqueness: float = _efa(MIN_UNIQUENESS, "The least uniqueness.", float, bounds=(0, 0.99))
     max_factors: int | None = _retain(None, "The most factors to fit.", int, bounds=(1, None))
+    basis: str = "answers"  # what scores and reliability describe, unless the caller says
     draws: int = _retain(1000, "Null matrices in parallel analysis.", int, bounds=(1, MOST_DRAWS))
 
     @classmethod
@@ -59,6 +61,13 @@ class Options:
         """The options among a function's arguments, checked. A preset decides those `Unset`."""
         given = {name: value for name, value in given.items() if name in _ABOUT}
         conventions = preset_named(given.get("preset"))
+        if isinstance(given.get("rotation"), Unset) and given.get("method") == "pca":
+            given["rotation"] = conventions.component_rotation or given["rotation"]
+        if given.get("preset") == "psych" and given.get("method") == "gls":
+            raise OptionError(
+                "psych's 'gls' is not generalised least squares, and efakit cannot give its "
+                "numbers. Omit the preset for generalised least squares, or use method='minres'."
+            )
         for name, value in given.items():
             about = _ABOUT[name]
             if isinstance(value, Unset):
@@ -77,7 +86,8 @@ class Options:
                 check: Any = check_count if about.kind is int else check_number
                 value = check(name, value, *about.bounds)
             given[name] = value
-        return cls(**given)
+        is_preset = given.get("preset") is not None and "method" in given
+        return cls(**given, basis="correlations" if is_preset else "answers")
 
     def arguments(self, analysis: str) -> dict[str, Any]:
         """Those that a call of this analysis must give, to repeat it."""
@@ -87,6 +97,23 @@ class Options:
             if (value := getattr(self, name)) is not None
             and (about.is_stated or value != getattr(Options, name))
         }
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether the numbers follow another program, or the first saved format."""
+        return self.preset is not None or self.estimator != "auto" or self.basis != "answers"
+
+    @property
+    def rules(self) -> Rules:
+        needs_pearson = self.method in ("ml", "pca") or self.preset is not None
+        return Rules(
+            self.correlation,
+            self.missing,
+            self.seed,
+            needs_pearson,
+            not self.is_plain,
+            self.is_plain,
+        )
 
     @property
     def has_components(self) -> bool:

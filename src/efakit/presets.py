@@ -20,10 +20,11 @@ class Preset:
     method: str = "minres"
     rotation: str = "oblimin"
     correlation: str = "auto"
-    missing: str = "pairwise"
+    missing: str = "auto"
     paf_tolerance: float | None = None
     normalised: bool | tuple[str, ...] | None = None
     options: Mapping[str, dict[str, Any]] = field(default_factory=dict)
+    component_rotation: str | None = None
 
     def resolve(self, rotation: str | Rotation | None) -> Rotation:
         """What this program means by a rotation's name. An object is taken as it is."""
@@ -52,6 +53,7 @@ PRESETS = {
         None,
         ("varimax",),
         {"promax": {"variant": "psych"}},
+        "varimax",
     ),
     "lavaan": Preset(
         "ml",
@@ -60,7 +62,7 @@ PRESETS = {
         "listwise",
         None,
         ("varimax",),
-        {"geomin": {"epsilon": 0.001}, "bigeomin": {"epsilon": 0.001}},
+        {"geomin": {"epsilon": 0.001}, "bigeomin": {"epsilon": 0.001, "oblique": True}},
     ),
 }
 

@@ -5,17 +5,18 @@ from typing import Any, Self
 from warnings import warn
 
 import numpy as np
-import pandas as pd
 
 import efakit as ek
+from efakit.analyses.correlating import correlations
 from efakit.api.results import ExploratoryResult
 from efakit.core.arrays import Floats, contiguous, numbered, selected
 from efakit.core.errors import check_count
 from efakit.core.linalg.dense import smoothed
 from efakit.core.notes import counted, listing
-from efakit.data.dataset import Dataset, Source
+from efakit.data.dataset import Dataset
 from efakit.model.factors import most_factors
 from efakit.model.scores import log_densities, score_method
+from efakit.options import Options
 from efakit.presets import preset_named
 from efakit.rotation.base import Rotation
 
@@ -31,7 +32,7 @@ _DEFAULTS = {
     "method": "minres",
     "rotation": "oblimin",
     "correlation": "auto",
-    "missing": "pairwise",
+    "missing": "auto",
 }
 
 
@@ -47,7 +48,8 @@ class FactorAnalysis(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     n_factors : int, optional
         By default parallel analysis chooses; if it finds none, one is used, with a warning.
     method, rotation, correlation, missing, preset, seed
-        As in `efakit.efa`. A preset decides those that are at their defaults.
+        As in `efakit.efa`, except that "auto" correlations are Pearson's from five values up. A
+        preset decides those that are at their defaults.
     scores : {"regression", "bartlett", "ten_berge", "anderson_rubin"}
 
     Attributes
@@ -69,7 +71,7 @@ class FactorAnalysis(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         method: str = "minres",
         rotation: str | Rotation | None = "oblimin",
         correlation: str = "auto",
-        missing: str = "pairwise",
+        missing: str = "auto",
         scores: str = "regression",
         preset: str | None = None,
         seed: int = 0,
@@ -140,12 +142,7 @@ class FactorAnalysis(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         )
 
     def _dataset(self, values: Floats, items: tuple[str, ...]) -> Dataset:
-        return Dataset(
-            values=contiguous(values[:, self._varies]),
-            items=items,
-            index=pd.RangeIndex(len(values)),
-            source=Source(rows_read=len(values)),
-        )
+        return Dataset.bare(contiguous(values[:, self._varies]), items)
 
     def _analysed(self, rows: Dataset) -> ExploratoryResult:
         conventions = preset_named(self.preset)
@@ -153,7 +150,10 @@ class FactorAnalysis(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             name: getattr(conventions if getattr(self, name) == default else self, name)
             for name, default in _DEFAULTS.items()
         }
-        sample = ek.correlate(rows, options["correlation"], options["missing"])
+        chosen = Options.of(correlation=options["correlation"], missing=options["missing"])
+        rules = replace(chosen.rules, seed=self.seed, prefers_pearson=True, steadied=False)
+        sample = correlations(rows, None, rules)
+        options |= {"correlation": "auto", "missing": "auto"}
         try:
             return self._explored(sample, self.n_factors, options)
         except ek.DataError as error:

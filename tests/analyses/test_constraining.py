@@ -24,7 +24,7 @@ def by_pair(table):
 @pytest.mark.parametrize("name", MODELS)
 def test_agrees_with_lavaan(name):
     stored = reference("constrained")[name]
-    result = ek.cfa(real(stored["data"]), stored["model"], stored["orthogonal"])
+    result = ek.cfa(real(stored["data"]), stored["model"], stored["orthogonal"], estimator="ml")
     same_fit(result.fit, stored["fit"], 1e-4)
     ours = by_pair(result.parameters.drop(columns=["group", "label"])).fillna(0)
     theirs = by_pair(stored["parameters"])
@@ -53,7 +53,9 @@ def test_agrees_with_lavaan(name):
 
 
 def test_worked_values():
-    oblique, orthogonal = (ek.cfa(real("holzinger"), THREE, flag) for flag in (False, True))
+    oblique, orthogonal = (
+        ek.cfa(real("holzinger"), THREE, flag, estimator="ml") for flag in (False, True)
+    )
     close([oblique.fit.chi_square, orthogonal.fit.chi_square], [85.3055, 153.5271], 5e-5)
     close([oblique.fit.cfi, oblique.fit.rmsea, oblique.fit.srmr], [0.93056, 0.09212, 0.06521], 5e-6)
     close(oblique.fit.aic, 7517.49, 0.005)
@@ -63,7 +65,10 @@ def test_worked_values():
     assert test.p_value < 1e-13
     scales = {scale: [f"{scale}{i}" for i in range(1, 6)] for scale in "ACENO"}
     close(
-        [ek.cfa(real("bfi"), scales, flag).fit.chi_square for flag in (False, True)],
+        [
+            ek.cfa(real("bfi"), scales, flag, estimator="ml").fit.chi_square
+            for flag in (False, True)
+        ],
         [4165.5, 5639.7],
         0.05,
     )
@@ -74,7 +79,8 @@ def test_the_oblique_model_never_fits_worse(seed, n, scrambled):
     data = simulate(seed, n=n)
     items = np.random.default_rng(seed).permutation(data.columns) if scrambled else data.columns
     model = {f"F{j}": list(items[4 * j : 4 * j + 4]) for j in range(3)}
-    assert ek.cfa(data, model).fit.chi_square <= ek.cfa(data, model, True).fit.chi_square + 1e-6
+    oblique, orthogonal = (ek.cfa(data, model, flag).fit.likelihood_ratio for flag in (False, True))
+    assert oblique <= orthogonal + 1e-6
 
 
 @given(seeds)
@@ -96,7 +102,7 @@ def test_syntax_takes_comments_continued_lines_and_quoted_names():
         "NA*x7 + x8 + x9"
     )
     result = ek.cfa(data, text)
-    close(result.fit.chi_square, 85.3055, 5e-5)
+    close(result.fit.likelihood_ratio, 85.3055, 5e-5)
     close(ek.cfa(data, result.syntax).loadings, result.loadings, 0)
 
 
@@ -111,13 +117,13 @@ def test_a_marker_frees_its_factors_variance():
     variances = result.parameters.query("op == '~~' and lhs == rhs").set_index("lhs")
     assert variances.free[list(THREE)].tolist() == [True, False, False]
     close(variances.estimate["visual"], 0.809, 5e-4)
-    close([result.fit.chi_square, result.fit.df], [85.3055, 24], 5e-5)
+    close([result.fit.likelihood_ratio, result.fit.df], [85.3055, 24], 5e-5)
 
 
 @pytest.mark.parametrize("paths", ["visual ~ textual + speed", "g =~ visual + textual + speed"])
 def test_saturated_paths_among_factors_fit_as_their_correlations_do(paths):
     result = ek.cfa(real("holzinger"), f"{TEXT}; {paths}")
-    close([result.fit.chi_square, result.fit.df], [85.3055, 24], 5e-5)
+    close([result.fit.likelihood_ratio, result.fit.df], [85.3055, 24], 5e-5)
     assert 0 < result.r_squared["visual"] < 1
 
 
@@ -238,7 +244,7 @@ def test_the_command_fits_compares_and_splits(command, tmp_path):
             "cfa", "example:holzinger", "--model", tmp_path / "model.txt", "--compare", "--json"
         )[1]
     )
-    close(printed["fit"]["chi_square"], 85.3055, 5e-5)
+    close(printed["fit"]["chi_square"], ek.cfa(real("holzinger"), THREE).fit.chi_square, 1e-8)
     assert printed["comparison"]["df_difference"] == 3
     assert "Parameter estimates" in command("cfa", "example:holzinger", TEXT)[1]
     runs = [
@@ -268,8 +274,11 @@ def test_errors_under_pairwise_deletion_match_simulation():
     close(errors.mean(axis=0) / estimates.std(axis=0), 1, 0.1)
 
 
-def test_an_indefinite_polychoric_matrix_is_noted():
+def test_an_indefinite_polychoric_matrix_still_has_robust_indices():
     scales = {scale: [f"{scale}{i}" for i in range(1, 6)] for scale in "ACENO"}
     result = ek.cfa(real("bfi")[:40], scales, correlation="polychoric")
     assert np.linalg.eigvalsh(result.correlation.matrix)[0] < 0
-    assert "not_positive_definite" in [note.code for note in result.notes]
+    assert result.fit.index_form == "robust"
+    assert 0 < result.fit.rmsea < 0.2
+    named = ek.cfa(real("bfi")[:40], scales, estimator="ulsmv")
+    assert "smoothed_for_indices" in [note.code for note in named.notes]

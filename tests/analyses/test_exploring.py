@@ -19,7 +19,7 @@ def test_every_form_of_input_gives_one_answer(tmp_path):
     for matrix in (data.corr(), data.cov(), data.corr().to_numpy(), tmp_path / "matrix.csv"):
         result = ek.efa(matrix, 3, n_obs=301)
         close(result.loadings, expected.loadings, 1e-8)
-        close(result.fit.chi_square, expected.fit.chi_square, 1e-6)
+        close(result.fit.chi_square, expected.fit.chi_square_bartlett, 1e-6)
 
 
 @given(surveys, seeds)
@@ -68,7 +68,8 @@ def test_results_cannot_be_changed():
 
 
 def test_more_items_than_rows_is_allowed():
-    assert ek.efa(simulate(0, per_factor=10, n=20), 3).fit.chi_square is None
+    fit = ek.efa(simulate(0, per_factor=10, n=20), 3).fit
+    assert (fit.aic, fit.test) == (None, "scaled and shifted")
 
 
 def spoiled(row, column, value):

@@ -41,7 +41,9 @@ def test_without_ties_each_group_is_fitted_as_if_alone():
     data = study("holzinger")
     result = by_school(data)
     alone = {name: ek.cfa(rows, MODEL) for name, rows in data.groupby("school")}
-    close(result.fit.chi_square, sum(own.fit.chi_square for own in alone.values()), 1e-6)
+    close(
+        result.fit.likelihood_ratio, sum(own.fit.likelihood_ratio for own in alone.values()), 1e-6
+    )
     for name, own in alone.items():
         close(result.groups[name].loadings, own.loadings, 1e-6)
 

@@ -60,7 +60,8 @@ def same_result(ours, theirs):
 
 
 def unscaled(result):
-    return result.fit.chi_square if result.fit.unscaled is None else result.fit.unscaled
+    """What the estimator minimises, on the scale of a chi-square."""
+    return result.problem.size * result.point.value
 
 
 @each_setting
@@ -73,7 +74,7 @@ def test_the_choice_of_marker_does_not_matter(setting, seed):
 
 
 # Under "auto" the preset changes the estimator too, unless the answers are complete and continuous.
-@pytest.mark.parametrize("setting", [name for name in SETTINGS if not name.startswith("auto with")])
+@pytest.mark.parametrize("setting", [name for name in SETTINGS if not name.startswith("auto")])
 @few
 @given(seed=seeds)
 def test_the_preset_changes_only_the_scales(setting, seed):

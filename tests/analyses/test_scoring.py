@@ -15,7 +15,7 @@ from efakit.model.scores import METHODS, Scorer
 
 @pytest.mark.parametrize("name", FACTORS)
 def test_scores_and_reliability_agree_with_psych(name):
-    theirs, result = reference("scores")[name], ek.efa(real(name), FACTORS[name])
+    theirs, result = reference("scores")[name], ek.efa(real(name), FACTORS[name], preset="psych")
     arrangement = matching(theirs["loadings"], result.loadings)
     for method in METHODS:
         close(result.scores(real(name)[:20], method), theirs["scores"][method] @ arrangement, 1e-4)
@@ -89,11 +89,11 @@ def test_components_matrices_and_constrained_models():
     close(from_matrix.scores(answers, "anderson").cov(), np.eye(3), 1e-8)
     close(
         from_matrix.reliability().omega_hierarchical,
-        ek.efa(answers, 3).reliability().omega_hierarchical,
+        ek.efa(answers / answers.std(), 3).reliability().omega_hierarchical,
         1e-5,
     )
     model = ek.cfa(answers, "A =~ q1 + q2 + q3 + q4\nB =~ q5 + q6 + q7 + q8\nq1 ~~ q5")
-    close(model.scores(answers, "ten-berge").cov(), model.phi, 1e-8)
+    close(model.scores(answers, "ten-berge", basis="correlations").cov(), model.phi, 1e-8)
     assert model.reliability().table["items"]["A"] == ("q1", "q2", "q3", "q4")
 
 

@@ -16,7 +16,7 @@ def test_json_holds_the_librarys_numbers(command):
     close(printed["loadings"], result.loadings, 1e-12)
     close(printed["phi"], result.phi, 1e-12)
     close(printed["fit"]["rmsea"], result.fit.rmsea, 1e-12)
-    assert "pairwise_n" in [note["code"] for note in printed["notes"]]
+    assert (printed["data"]["correlation"], printed["notes"]) == ("polychoric", [])
 
 
 def test_the_summary_fits_80_columns_and_shows_phi(command):

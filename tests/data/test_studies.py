@@ -40,7 +40,8 @@ def test_case(case):
     twin = pd.read_csv(STUDIES / case["same_as"])
     if case["file"] == "words-unknown.csv":  # its first item lacks the last word
         twin["q1"] = twin["q1"].clip(upper=4)
-    found, clean = ek.correlate(ek.read(path, **answer)), ek.correlate(twin)
+    found = ek.correlate(ek.read(path, **answer))
+    clean = ek.correlate(twin, "pearson" if found.method == "given" else "auto")
     close(found.matrix, clean.matrix, 1e-9)
     close(found.n_obs, clean.n_obs, 1e-6)
 

@@ -1,7 +1,17 @@
 import numpy as np
 import pytest
 from hypothesis import given
-from support import FACTORS, awkward_problems, close, published, real, reference, same_fit, seeds
+from support import (
+    FACTORS,
+    awkward_problems,
+    close,
+    pearson,
+    published,
+    real,
+    reference,
+    same_fit,
+    seeds,
+)
 
 import efakit as ek
 from efakit.extraction.methods import METHODS
@@ -24,12 +34,12 @@ def test_ml_agrees_with_factanal_and_lavaan(name):
 
 def test_worked_ml_values_on_bfi():
     fit = ek.efa(real("bfi"), 5, method="ml").fit
-    close([fit.chi_square, fit.chi_square_bartlett], [1498.9, 1490.6], 0.05)
+    close([fit.likelihood_ratio, fit.chi_square_bartlett], [1498.9, 1490.6], 0.05)
 
 
 @pytest.mark.parametrize("name", FACTORS)
 def test_gls_paf_and_pca_agree_with_r(name):
-    data, k, theirs = real(name), FACTORS[name], reference("families")[name]
+    data, k, theirs = pearson(name), FACTORS[name], reference("families")[name]
     close(ek.efa(data, k, method="gls").fit.implied, theirs["gls"]["implied"], 1e-5)
     close(ek.efa(data, k, method="paf").unrotated, theirs["paf"], 1e-6)
     close(ek.efa(data, k, method="pca").unrotated, theirs["pca"], 1e-8)

@@ -2,14 +2,14 @@ import numpy as np
 import pytest
 from hypothesis import given
 from scipy.stats import multivariate_normal
-from support import FACTORS, close, published, real, reference, same_fit, surveys
+from support import FACTORS, close, pearson, published, real, reference, same_fit, surveys
 
 import efakit as ek
 
 
 @pytest.mark.parametrize("name", FACTORS)
 def test_agrees_with_psych(name):
-    result, expected = ek.efa(real(name), FACTORS[name]), reference("core")[name]
+    result, expected = ek.efa(pearson(name), FACTORS[name]), reference("core")[name]
     close(result.unrotated, expected["unrotated"], 1e-5)
     close(result.communalities, expected["communalities"], 1e-5)
     close(result.fit.discrepancy, expected["discrepancy"], 1e-6)
@@ -22,7 +22,7 @@ def test_agrees_with_psych(name):
 
 def test_pairwise_deletion_agrees_with_psych_and_states_its_n():
     data = real("bfi_gaps")
-    result = ek.efa(data, 5)
+    result = ek.efa(data, 5, correlation="pearson")
     close(result.unrotated, reference("core")["bfi_pairwise"]["unrotated"], 1e-5)
     answered = data.notna().to_numpy(float)
     counts = (answered.T @ answered)[np.triu_indices(25, 1)]
@@ -31,7 +31,7 @@ def test_pairwise_deletion_agrees_with_psych_and_states_its_n():
 
 
 def test_worked_values_on_bfi():
-    result = ek.efa(real("bfi_gaps"), 5, missing="listwise")
+    result = ek.efa(real("bfi_gaps"), 5, correlation="pearson", missing="listwise")
     assert (result.n_obs, result.fit.df) == (2436, 185)
     close(result.fit.chi_square_bartlett, 1538.52, 0.005)
     for rotation in ("oblimin", "promax", "varimax", None):
@@ -41,7 +41,9 @@ def test_worked_values_on_bfi():
 @pytest.mark.parametrize("name", FACTORS)
 def test_indices_of_lavaans_solution_agree_with_lavaan(name):
     data, theirs = real(name), reference("core")[name]["lavaan"]
-    fit = ek.assess(ek.correlate(data), theirs["loadings"], uniquenesses=theirs["uniquenesses"])
+    fit = ek.assess(
+        ek.correlate(data, "pearson"), theirs["loadings"], uniquenesses=theirs["uniquenesses"]
+    )
     same_fit(fit, theirs["fit"], 1e-4)
 
 
@@ -70,7 +72,7 @@ def test_assess_matches_items_by_name_and_takes_covariances():
     fit = ek.assess(data.cov(ddof=0), scaled[::-1], result.phi, n_obs=301)
     close(
         [fit.chi_square, fit.srmr, fit.aic],
-        [result.fit.chi_square, result.fit.srmr, result.fit.aic],
+        [result.fit.chi_square_bartlett, result.fit.srmr, result.fit.aic],
         1e-8,
     )
 

@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 import pytest
-from support import FACTORS, close, real, reference, simulate
+from support import FACTORS, close, pearson, real, reference, simulate
 
 import efakit as ek
 from efakit.cli import main
@@ -30,14 +30,14 @@ def noise(n=300, p=12):
 
 @pytest.mark.parametrize("name", FACTORS)
 def test_real_data_agree_with_r(name):
-    result, stored = ek.retain(real(name)), reference("retention")[name]
+    result, stored = ek.retain(pearson(name)), reference("retention")[name]
     assert result.n_factors == FACTORS[name]
     close(average_partials(result.correlation.estimate.matrix, 8)[1:], stored["map"], 1e-9)
     thresholds = empirical_kaiser_thresholds(result.parallel.eigenvalues, result.correlation.n_obs)
     close(thresholds, stored["ekc"], 1e-9)
     assert result.suggestions["ekc"] == stored["ekc_factors"]
     assert result.suggestions["map"] == np.argmin(stored["map"]) + 1
-    close(result.table.loc[3, "chi_square"], ek.efa(real(name), 3).fit.chi_square, 1e-9)
+    close(result.table.loc[3, "chi_square"], ek.efa(pearson(name), 3).fit.chi_square, 1e-9)
 
 
 @pytest.mark.parametrize("p", [2, 3, 25])
@@ -50,15 +50,29 @@ def test_kernels_agree_with_lapack(p):
     close(diagonals, squared_multiple_correlations(stack), 1e-12)
 
 
+def test_the_calibrated_null_agrees_with_full_permutation(monkeypatch):
+    data = skewed(simulate(1, k=4, per_factor=8, n=200))
+    quick = ek.retain(data, draws=200).parallel
+    monkeypatch.setattr("efakit.inference.retention.null._MOST_SHUFFLED_ITEMS", 32)
+    full = ek.retain(data, draws=200).parallel
+    assert (quick.null, full.null) == ("calibrated", "permutation")
+    close(quick.null_upper[:8] / full.null_upper[:8], 1, 0.03)
+
+
 def test_continuous_data_give_three_factors():
     assert set(ek.retain(simulate(1, per_factor=6, n=600)).suggestions.values()) == {3}
 
 
-def test_skewed_ordinal_data_give_three_factors_and_no_bic():
+def test_skewed_ordinal_data_give_three_factors_and_pearsons_bic():
     result = ek.retain(skewed(simulate(1, n=500)), draws=100)
     assert (result.n_factors, result.parallel.null) == (3, "permutation")
-    assert result.suggestions["bic"] is None
-    assert {"no_bic", "adjusted_test"} <= {note.code for note in result.notes}
+    plain = ek.retain(skewed(simulate(1, n=500)), draws=100, correlation="pearson")
+    close(
+        result.table[["bic", "ekc_threshold"]][1:4],
+        plain.table[["bic", "ekc_threshold"]][1:4],
+        1e-6,
+    )
+    assert "EKC and BIC assume Pearson" in " ".join(result.summary().split())
 
 
 @pytest.mark.parametrize("answers", [noise(), skewed(noise())], ids=["continuous", "ordinal"])

@@ -3,7 +3,7 @@ import threading
 
 import numpy as np
 import pytest
-from support import FACTORS, close, matching, real, reference, simulate
+from support import FACTORS, close, matching, pearson, real, reference, simulate
 
 import efakit as ek
 from efakit.core.draws import run_draws
@@ -15,9 +15,9 @@ from efakit.inference.resampling import _one_by_one, resampler
 @pytest.mark.parametrize(
     ("data", "name", "options", "robust"),
     [
-        ("holzinger", "oblimin", {"method": "ml"}, None),
-        ("holzinger", "varimax", {"method": "ml", "rotation": "varimax"}, None),
-        ("bfi", "oblimin", {"method": "ml"}, None),
+        ("holzinger", "oblimin", {"method": "ml"}, False),
+        ("holzinger", "varimax", {"method": "ml", "rotation": "varimax"}, False),
+        ("bfi", "oblimin", {"method": "ml"}, False),
         ("bfi", "robust", {"method": "ml"}, True),
         ("bfi", "ordinal", {"correlation": "polychoric"}, None),
     ],
@@ -76,7 +76,7 @@ def test_intervals_surround_the_estimate(options):
 
 
 def test_phi_is_aligned_as_well_as_the_loadings():
-    result = ek.efa(real("bfi"), 5)
+    result = ek.efa(pearson("bfi"), 5)
     bootstrap = result.bootstrap(300)
     assert (bootstrap.phi_upper - bootstrap.phi_lower).to_numpy().max() < 0.15
     close(bootstrap.loadings_se, result.standard_errors(robust=True).loadings, 0.01)
@@ -98,11 +98,12 @@ def test_alignment_settles_two_claims_on_one_factor():
 def test_quick_replicates_are_the_matrices_of_resampled_rows(monkeypatch, weights, gaps, room):
     monkeypatch.setattr("efakit.inference.resampling._MOST_PRODUCT_CELLS", room)
     answers = real("holzinger").mask(np.random.default_rng(0).random((301, 9)) < gaps)
-    estimate = ek.correlate(ek.read(answers + 1e6, weights=weights)).estimate
+    option = "frequencies" if weights is not None and weights.dtype == int else "weights"
+    estimate = ek.correlate(
+        ek.read(answers + 1e6, **{option: weights}), missing="pairwise"
+    ).estimate
     quick = resampler(estimate, estimate.matrix)(np.random.default_rng(0), 1)
-    close(
-        quick, _one_by_one(estimate.rows, "pearson", "pairwise", np.random.default_rng(0), 1), 1e-9
-    )
+    close(quick, _one_by_one(estimate, np.random.default_rng(0), 1), 1e-9)
 
 
 @pytest.mark.parametrize("correlation", ["pearson", "polychoric"])
@@ -122,7 +123,7 @@ def test_a_constrained_model_has_both_kinds_of_error():
 
 def test_failed_replicates_are_counted():
     data = simulate(0).assign(rare=[1, 1] + [0] * 298)
-    bootstrap = ek.efa(data, 3, items="all").bootstrap(200)
+    bootstrap = ek.efa(data, 3, items="all", correlation="pearson").bootstrap(200)
     assert 10 < bootstrap.n_failed < 50  # both rows are missed with probability e⁻²
     assert str(bootstrap.n_failed) in bootstrap.notes[0].message
 
@@ -174,7 +175,8 @@ def test_ctrl_c_stops_the_draws(request):
 
 def test_efa_chooses_the_number_of_factors_and_says_so():
     result = ek.efa(real("holzinger"))
-    assert (result.n_factors, result.notes[0].code) == (3, "parallel_analysis")
+    assert (result.n_factors, result.notes) == (3, ())
+    assert "Parallel analysis suggests 3 factors." in " ".join(result.summary().split())
     with pytest.raises(ek.ModelError, match="no factor"):
         ek.efa(np.random.default_rng(1).standard_normal((300, 10)))
 

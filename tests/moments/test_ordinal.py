@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from scipy.stats import multivariate_normal, norm
-from support import close, real, reference, seeds, simulate, survey
+from support import close, pearson, real, reference, seeds, simulate, survey
 
 import efakit as ek
 from efakit.moments.polychoric import polychorics
@@ -63,23 +63,20 @@ def test_the_populations_table_gives_back_its_correlation(rho):
 @given(seeds)
 def test_only_the_order_of_categories_matters(seed):
     data = likert(seed, gaps=0.1)
-    expected = ek.correlate(data).matrix
-    close(ek.correlate(data.replace({1: 0.5, 3: 4, 4: 5})).matrix, expected, 1e-12)
-    close(ek.correlate(data.assign(q1=5 - data.q1)).matrix.q1[1:], -expected.q1[1:], 1e-7)
-
-
-def test_auto_turns_to_pearson_past_four_values():
-    data = likert(0)
-    assert ek.correlate(data).method == "polychoric"
-    data.iloc[-1, -1] = 5
-    assert ek.correlate(data).method == "pearson"
+    expected, recoded, turned = (
+        ek.correlate(table, missing="pairwise").matrix
+        for table in (data, data.replace({1: 0.5, 3: 4, 4: 5}), data.assign(q1=5 - data.q1))
+    )
+    close(recoded, expected, 1e-12)
+    close(turned.q1[1:], -expected.q1[1:], 1e-7)
 
 
 @pytest.mark.parametrize("method", ["pearson", "spearman", "kendall", "polychoric"])
-def test_whole_weights_are_repeated_rows(method):
+def test_frequencies_are_repeated_rows(method):
     data, weights = likert(3, gaps=0.05), np.random.default_rng(0).integers(0, 4, 400)
-    ours = ek.efa(ek.read(data.assign(w=weights), weights="w"), 3, correlation=method)
-    repeated = ek.efa(data.loc[data.index.repeat(weights)], 3, correlation=method)
+    options = {"correlation": method, "missing": "pairwise"}
+    ours = ek.efa(ek.read(data.assign(w=weights), frequencies="w"), 3, **options)
+    repeated = ek.efa(data.loc[data.index.repeat(weights)], 3, **options)
     close(ours.loadings, repeated.loadings, 1e-6)
     if method == "kendall":
         assert ours.fit.chi_square is repeated.fit.chi_square is None
@@ -88,10 +85,11 @@ def test_whole_weights_are_repeated_rows(method):
 
 
 def agrees(fit, theirs):
-    assert (fit.chi_square, fit.rmsea) == pytest.approx(
+    scaled = fit.indices.loc["scaled"]
+    assert (fit.chi_square, scaled.rmsea) == pytest.approx(
         (theirs["chisq"], theirs["rmsea"]), rel=5e-4
     )
-    close([fit.df, fit.cfi, fit.tli], [theirs["df"], theirs["cfi"], theirs["tli"]], 1e-4)
+    close([fit.df, scaled.cfi, scaled.tli], [theirs["df"], theirs["cfi"], theirs["tli"]], 1e-4)
     assert (fit.chi_square_bartlett, fit.log_likelihood, fit.aic) == (None, None, None)
 
 
@@ -120,7 +118,7 @@ def test_constrained_models_and_their_difference_agree_with_ulsmv():
 
 def test_traces_over_rows_equal_those_over_pairs():
     few = real("bfi")[:300]
-    by_rows = ek.efa(ek.read(few.assign(w=2), weights="w"), 5, correlation="polychoric")
+    by_rows = ek.efa(ek.read(few.assign(w=2), frequencies="w"), 5, correlation="polychoric")
     by_pairs = ek.efa(pd.concat([few, few]), 5, correlation="polychoric")
     assert by_rows.fit.chi_square == pytest.approx(by_pairs.fit.chi_square, rel=1e-4)
 
@@ -128,7 +126,7 @@ def test_traces_over_rows_equal_those_over_pairs():
 def test_half_the_rows_give_nearly_the_same_traces(monkeypatch):
     data = real("bfi")
     exact = ek.efa(data, 5, correlation="polychoric").fit.chi_square
-    monkeypatch.setattr("efakit.inference.sampling._KEPT_CELLS", 300 * 1218)
+    monkeypatch.setattr("efakit.inference.traces._KEPT_CELLS", 300 * 1218)
     assert ek.efa(data, 5, correlation="polychoric").fit.chi_square == pytest.approx(
         exact, rel=0.03
     )
@@ -159,7 +157,7 @@ def test_a_total_or_a_copy_is_found_behind_gaps_and_polychorics(gaps):
 
 def test_fiml_runs_through_efa_and_refuses_polychorics():
     result = ek.efa(real("bfi_gaps"), 5, missing="fiml")
-    close(result.communalities, ek.efa(real("bfi_gaps"), 5).communalities, 0.01)
+    close(result.communalities, ek.efa(pearson("bfi_gaps"), 5).communalities, 0.01)
     with pytest.raises(ek.OptionError, match="fiml"):
         ek.correlate(real("bfi_gaps"), "polychoric", "fiml")
 

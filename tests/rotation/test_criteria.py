@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from support import FACTORS, close, matching, real, reference, same_solution
+from support import FACTORS, close, matching, pearson, real, reference, same_solution
 
 import efakit as ek
 
@@ -86,7 +86,7 @@ def test_the_general_factor_stays_first():
 
 @pytest.mark.parametrize("name", FACTORS)
 def test_schmid_leiman_and_congruence_agree_with_psych(name):
-    data, k, stored = real(name), FACTORS[name], reference("families")[name]
+    data, k, stored = pearson(name), FACTORS[name], reference("families")[name]
     result = ek.efa(data, k)
     ours = result.schmid_leiman()
     close(ours, stored["schmid_leiman"] @ matching(stored["schmid_leiman"], ours), 1e-4)
@@ -125,7 +125,7 @@ def test_a_preset_sets_only_what_is_left_unset():
     assert spss.rotate("promax").recipe.rotation == ek.Promax(variant="spss")
     assert ek.efa(data, 5, preset="lavaan").recipe.rotation == ek.Geomin(0.001)
     own = ek.efa(data, 5, preset="spss", method="minres", missing="pairwise", rotation=ek.Oblimin())
-    close(own.loadings, ek.efa(data, 5).loadings, 0)
+    close(own.loadings, ek.efa(data, 5, correlation="pearson").loadings, 0)
 
 
 def test_the_spss_preset_stops_paf_where_spss_does():

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from hypothesis import given
-from support import FACTORS, close, real, reference, same_solution, seeds, surveys
+from support import FACTORS, close, pearson, reference, same_solution, seeds, surveys
 
 import efakit as ek
 from efakit.rotation.base import Criterion
@@ -25,7 +25,7 @@ AS_IN_R = {
 
 @pytest.fixture(scope="module")
 def bfi():
-    return ek.efa(real("bfi"), 5)
+    return ek.efa(pearson("bfi"), 5)
 
 
 @pytest.mark.parametrize("data", FACTORS)
@@ -34,7 +34,7 @@ def test_agrees_with_r(data, name):
     stored = reference("core")[data]
     expected = stored["rotations"][name]
     same_solution(ek.rotate(stored["unrotated"], AS_IN_R[name]), expected, 1e-6)
-    same_solution(ek.efa(real(data), FACTORS[data], rotation=AS_IN_R[name]), expected, 1e-4)
+    same_solution(ek.efa(pearson(data), FACTORS[data], rotation=AS_IN_R[name]), expected, 1e-4)
 
 
 @pytest.mark.parametrize(
@@ -60,7 +60,7 @@ def test_no_rotation_changes_the_model(rotation, data):
     close(result.communalities, unrotated.communalities, 1e-9)
     close(
         ek.assess(data.corr(), pattern, phi, n_obs=len(data)).chi_square,
-        unrotated.fit.chi_square,
+        unrotated.fit.chi_square_bartlett,
         1e-6,
     )
     assert ek.compare(unrotated, result).same_fit
@@ -85,7 +85,7 @@ def test_one_factor_is_never_all_negative():
 
 
 def test_oblimin_minimum_on_all_rows_of_bfi():
-    bfi = ek.efa(real("bfi_gaps"), 5)
+    bfi = ek.efa(pearson("bfi_gaps"), 5)
     close(bfi.rotated.criterion, 0.20656823, 5e-9)
     close(ek.Oblimin().value(bfi.loadings), 0.20656823, 5e-9)
     assert [minimum.starts for minimum in bfi.rotated.minima] == [31]

@@ -48,7 +48,11 @@ def test_version_1_files_open():
     close(explored.rotate("promax").loadings, fresh.rotate("promax").loadings, 1e-6)
     close(explored.scores(real("holzinger")), fresh.scores(real("holzinger")), 1e-6)
     assert explored.parallel.n_factors == 3
-    close(confirmed.parameters.se, ek.cfa(real("holzinger"), MODEL).parameters.se, 1e-6)
+    close(
+        confirmed.parameters.se,
+        ek.cfa(real("holzinger"), MODEL, estimator="ml").parameters.se,
+        1e-6,
+    )
 
 
 @pytest.mark.parametrize("name", RELEASED)
@@ -72,7 +76,7 @@ def test_version_1_files_give_the_numbers_that_they_gave(name, saved_again, tmp_
 
 
 def test_the_file_names_its_estimator_and_parameters(tmp_path):
-    ek.cfa(real("holzinger"), MODEL).save(tmp_path / "a.json")
+    ek.cfa(real("holzinger"), MODEL, estimator="ml").save(tmp_path / "a.json")
     document = json.loads((tmp_path / "a.json").read_text())
     table = pd.DataFrame(document["result"]["parameters"])
     assert (document["version"], document["result"]["estimator"]) == (2, "ml")

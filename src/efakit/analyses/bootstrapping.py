@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from efakit.analyses.constrained import ConstrainedRecord
-from efakit.analyses.exploring import ExploratoryRecord
+from efakit.analyses.exploratory import ExploratoryRecord
 from efakit.analyses.parameter_tables import shown_rows, values_of
 from efakit.analyses.plain import records
 from efakit.analyses.solution import SolutionRecord
@@ -19,14 +19,15 @@ from efakit.core.errors import ModelError, check_count, check_number
 from efakit.core.notes import Note
 from efakit.core.threads import serial_blas
 from efakit.estimators.problem import Point, Problem
-from efakit.inference.bootstrap import (
-    Replicates,
-    centred_intervals,
-    percentile_intervals,
-    replicate,
-    replicated,
-)
+from efakit.inference.approaches import MOST_ADJUSTED_ITEMS
+from efakit.inference.bootstrap import Replicates, replicate, replicated
 from efakit.inference.constrained.bootstrap import refitted
+from efakit.inference.intervals import (
+    bias_corrected_intervals,
+    correlation_intervals,
+    critical_value,
+    percentile_intervals,
+)
 from efakit.inference.resampling import check_resamplable, resampler
 from efakit.model.standardising import factor_model
 
@@ -57,7 +58,15 @@ class BootstrapRecord:
 
     @property
     def is_parametric(self) -> bool:
-        return self.result.correlation.estimate.rows is None
+        sample = self.result.correlation.estimate
+        return sample.rows is None and not (
+            sample.summary and sample.n_items <= MOST_ADJUSTED_ITEMS
+        )
+
+    @property
+    def is_bias_corrected(self) -> bool:
+        """Whether the loadings' intervals are. Rotation and weak factors bias their replicates."""
+        return not (self.result.is_constrained or self.result.recipe.is_plain)
 
     loadings_lower, loadings_upper, loadings_se = _tables("_loadings", "by_item")
     phi_lower, phi_upper, phi_se = _tables("_phi", "by_factor")
@@ -121,11 +130,18 @@ class BootstrapRecord:
 
     @cached_property
     def _loadings(self) -> Floats:
-        return percentile_intervals(self.replicates.loadings, self.level)
+        stack, estimate = self.replicates.loadings, self.result.model.loadings
+        if self.is_bias_corrected:
+            return bias_corrected_intervals(stack, estimate, self._critical)
+        return percentile_intervals(stack, self.level)
+
+    @property
+    def _critical(self) -> float:
+        return critical_value(self.level, self.result.one_group.correlation.estimate.leverage)
 
     @cached_property
     def _phi(self) -> Floats:
-        return centred_intervals(self.replicates.phi, self.result.model.phi, self.level)
+        return correlation_intervals(self.replicates.phi, self.result.model.phi, self._critical)
 
     @cached_property
     def _communalities(self) -> Floats:

@@ -16,12 +16,11 @@ from efakit.core.notes import Note
 from efakit.core.threads import serial_blas
 from efakit.estimators.problem import Point
 from efakit.inference.adjusted import adjusted_difference, squared_misfit
-from efakit.inference.assessment import sampling_of
 from efakit.inference.constrained.assessment import INFERENCES
 from efakit.inference.constrained.nesting import in_order_of, is_nested, scaled_difference
 from efakit.inference.indices import COMPARED, Test
-from efakit.inference.sampling import Sampling
 from efakit.moments.rows import pair_places
+from efakit.moments.sampling import Sampling
 
 _DIFFERENCES = ["chi_square_difference", "df_difference", "p_difference"]
 
@@ -162,22 +161,21 @@ def _tested(wider: SolutionRecord, narrower: SolutionRecord) -> tuple[Test | Non
         )
         message = "Neither model is a special case of the other, so there is no test between them."
         return None, Note("not_nested", f"{message} {advice}")
-    test = Test(max(0.0, high.chi_square - low.chi_square), high.df - low.df)
+    gain = (high.likelihood_ratio or 0) - (low.likelihood_ratio or 0)
+    test = Test(max(0.0, gain), high.df - low.df)
     if not high.adjusted:
         if any(not r.is_constrained and r.recipe.method != "ml" for r in (wider, narrower)):
             return None, Note("no_test", _NO_TEST["not ml"])
+    elif not wider.correlation.estimate.has_sampling:
+        return None, Note("no_test", _NO_TEST["no rows"])
     elif len(constrained) == 2:
-        if wider.correlation.estimate.rows is None:
-            return None, Note("no_test", _NO_TEST["no rows"])
         if len({each.problem.table.has_means for each in constrained}) > 1:
             return None, Note("no_test", _NO_TEST["means"])
         inference, point = INFERENCES[constrained[0].estimator], constrained[0].point
         other = inference(in_order_of(point, constrained[1].point))
         test = Test(scaled_difference(other, inference(point), test.df), test.df)
-    elif (sampling := sampling_of(wider.correlation.estimate)) is None:
-        return None, Note("no_test", _NO_TEST["no rows"])
     else:
-        test = _adjusted_test(narrower, wider, sampling)
+        test = _adjusted_test(narrower, wider, wider.correlation.estimate.sampling)
     counts = {int(result.model.loadings.any(axis=0).sum()) for result in (wider, narrower)}
     return test, _BOUNDARY if len(counts) > 1 else None
 

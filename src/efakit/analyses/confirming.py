@@ -10,12 +10,13 @@ from efakit.analyses.comparing import ComparisonRecord, compared
 from efakit.analyses.constrained import ConstrainedRecord
 from efakit.analyses.constraining import constrain
 from efakit.analyses.correlating import analysable
-from efakit.analyses.exploring import ExploratoryRecord
+from efakit.analyses.exploratory import ExploratoryRecord
 from efakit.core.errors import DataError, ModelError, check_count, check_number
 from efakit.core.notes import Note, listing
 from efakit.core.threads import serial_blas
 from efakit.data.dataset import Dataset
 from efakit.data.streaming.stream import IN_MEMORY, Stream
+from efakit.moments.choosing import whole_of
 from efakit.moments.correlation import Correlation
 from efakit.moments.reading import read_as
 from efakit.options import Options
@@ -56,7 +57,12 @@ def confirmed(
     if not isinstance(data, Dataset | Correlation | Stream):
         # New data are read as the first were: the same codes, answer order and reverse keying.
         data = read_as(data, result.correlation.source.repeated(items))
-    options = Options(correlation=result.recipe.correlation, missing=result.recipe.missing)
+    is_plain = result.recipe.is_plain and earlier.method in ("pearson", "given")
+    options = Options(
+        correlation=result.recipe.correlation,
+        missing="auto" if earlier.missing_reason else result.recipe.missing,
+        estimator="ml" if is_plain else "auto",
+    )
     sample, options = analysable(data, items, options)
     notes = []
     if weak:
@@ -75,9 +81,11 @@ def confirmed(
     fits: dict[str, ConstrainedRecord] = {}
     for geometry in ("orthogonal", "oblique")[result.n_factors == 1 :]:
         try:
-            fits[geometry] = wrapped(
-                constrain(sample, model, replace(options, orthogonal=geometry == "orthogonal"))
-            )
+            fitted = constrain(sample, model, replace(options, orthogonal=geometry == "orthogonal"))
+            agreement = (fitted.loadings * result.loadings).sum()
+            for factor in agreement.index[agreement < 0]:
+                fitted = fitted.flip(factor)
+            fits[geometry] = wrapped(fitted)
         except ModelError as error:
             if geometry == "oblique" and not fits:
                 raise
@@ -102,6 +110,7 @@ def halves(data: Any, seed: int) -> tuple[Dataset, Dataset]:
     if isinstance(dataset, Stream):
         raise DataError(f"Data that are read in chunks cannot be split in two. {IN_MEMORY}")
     shuffled = np.random.default_rng(check_count("seed", seed, 0)).permutation(len(dataset.values))
+    dataset = replace(dataset, source=replace(dataset.source, whole=whole_of(dataset)))
     first, second = (
         dataset.rows(np.sort(half), [seed, number])
         for number, half in enumerate(np.array_split(shuffled, 2))

@@ -12,11 +12,12 @@ from efakit.analyses.improper import improper_notes
 from efakit.analyses.parameter_tables import Estimates, estimates_of, parameter_table
 from efakit.analyses.plain import records
 from efakit.analyses.solution import SolutionRecord
-from efakit.core.arrays import Floats
-from efakit.core.errors import ModelError
+from efakit.core.arrays import Floats, selected
+from efakit.core.deferred import Deferred
+from efakit.core.errors import ModelError, check_choice
 from efakit.core.notes import Note, counted, listing
 from efakit.core.threads import serial_blas
-from efakit.estimators.constrained import estimate
+from efakit.estimators.constrained import estimate, flipped_factor, signed
 from efakit.estimators.problem import Point, Problem
 from efakit.inference.constrained.modification import Modification, modifications
 from efakit.model.factors import FactorModel
@@ -35,11 +36,17 @@ class ConstrainedRecord(SolutionRecord):
     syntax: str
     problem: Problem
     solution: Floats  # the free parameters
-    covariance: Floats | None  # theirs, if they have a valid one
+    uncertainty: Deferred[Floats | None]
+    leverage: Deferred[float | None]  # for small-sample intervals; None for large-sample ones
     converged: bool
     input_notes: tuple[Note, ...] = ()
     view: int | None = None  # the one group that is shown
     saved_modifications: list[Modification] | None = None  # under FIML they need the rows
+
+    @property
+    def covariance(self) -> Floats | None:
+        """That of the free parameters, if they have a valid one."""
+        return self.uncertainty.value
 
     @cached_property
     def point(self) -> Point:
@@ -141,7 +148,7 @@ class ConstrainedRecord(SolutionRecord):
 
     @property
     def all_parameters(self) -> pd.DataFrame:
-        return parameter_table(self.estimates, self._names)
+        return parameter_table(self.estimates, self._names, self.leverage.value)
 
     @property
     def r_squared(self) -> "pd.Series[float]":
@@ -180,6 +187,49 @@ class ConstrainedRecord(SolutionRecord):
     def modifications(self) -> list[Modification]:
         saved = self.saved_modifications
         return modifications(self.point) if saved is None else saved
+
+    def flip(self, factor: str) -> Self:
+        """Reverse a factor's direction, so that "calm" becomes "anxious".
+
+        Parameters
+        ----------
+        factor : str
+            Its loadings, its mean and its relations to other variables change sign.
+
+        Returns
+        -------
+        ConstrainedResult
+
+        Examples
+        --------
+        >>> import efakit as ek
+        >>> result = ek.cfa(ek.example("holzinger"), "F =~ x4 + x5 + x6")
+        >>> print(result.flip("F").loadings.loc["x4", "F"].round(2))
+        -0.85
+        """
+        place = self.factors.index(check_choice("factor", factor, self.factors))
+        turn = flipped_factor(self.problem.layouts, np.ones(len(self.solution)), place)
+        if abs(self.point.problem.at(turn * self.solution).value - self.point.value) > 1e-9:
+            raise ModelError(
+                f"A fixed or tied value sets the direction of {factor}. Change it in the model."
+            )
+        covariance, saved = self.covariance, self.saved_modifications
+        return replace(
+            self,
+            solution=turn * self.solution,
+            uncertainty=Deferred.known(
+                None if covariance is None else covariance * turn * turn[:, None]
+            ),
+            saved_modifications=saved and [each.flipped(factor) for each in saved],
+        )
+
+    @property
+    def flipped(self) -> list[str]:
+        """The factors that `flip` has reversed."""
+        usual = self.point.problem.at(signed(self.point.problem, self.solution))
+        ours, theirs = (x.losses[0].implied.paths for x in (self.point, usual))
+        products = (ours * theirs)[self.implied.layout.items, self.implied.layout.factors]
+        return list(selected(self.factors, products.sum(axis=0) < 0))
 
     def tangent(self) -> Tangent:
         return constrained_tangent(self.jacobian())

@@ -9,18 +9,23 @@ import numpy as np
 from efakit.analyses.constrained import ConstrainedRecord
 from efakit.analyses.planning import Plan, plan
 from efakit.core.arrays import Floats
+from efakit.core.deferred import Deferred
 from efakit.core.errors import ModelError
 from efakit.core.linalg.dense import standardised
 from efakit.core.notes import Note
 from efakit.core.threads import serial_blas
 from efakit.estimators.constrained import Solution, degrees_of_freedom, estimate, undetermined
 from efakit.estimators.problem import Problem
-from efakit.inference.approaches import approach_to
-from efakit.inference.assessment import NO_LIKELIHOOD, noting_adjustment
-from efakit.inference.constrained.assessment import INFERENCES, tested_fit, untested_fit
+from efakit.inference.approaches import approach_to, untestable
+from efakit.inference.constrained.assessment import INFERENCES, fit_with_test, untested_fit
 from efakit.inference.constrained.base import Inference
 from efakit.inference.constrained.normal import Likelihood
-from efakit.inference.statistics import NO_SAMPLE_SIZE, NOT_POSITIVE_DEFINITE, FitStatistics
+from efakit.inference.statistics import (
+    NO_SAMPLE_SIZE,
+    NOT_POSITIVE_DEFINITE,
+    FitStatistics,
+    corrected,
+)
 from efakit.model.syntax import Model, parse
 from efakit.model.tabulating import tabulate
 from efakit.options import Options
@@ -31,31 +36,28 @@ _WEAK_MARKER = 0.1
 
 
 @serial_blas
-def constrain(
-    data: Any, model: Any, options: Options, is_missing_set: bool = True
-) -> ConstrainedRecord:
+def constrain(data: Any, model: Any, options: Options) -> ConstrainedRecord:
     parsed = parse(model)
     _check_size(len(parsed.items) + len(parsed.terms))
-    chosen = plan(data, parsed, options, is_missing_set)
+    chosen = plan(data, parsed, options)
     problem = _problem(parsed, chosen)
     solution = estimate(problem)
     if not solution.converged and chosen.options.preset is None:
         solution = _with_markers(solution, _problem(parsed, chosen, prefer_markers=True))
     inference = INFERENCES[chosen.estimator](solution.point)
-    statistics, has_errors = _assessed(inference, chosen)
-    covariance: Floats | None = None
-    if has_errors and solution.converged and not undetermined(solution.point):
-        covariance = inference.covariance
+    withheld = _withheld(inference, chosen)
+    has_errors = withheld in (None, NOT_POSITIVE_DEFINITE) and solution.converged
     return ConstrainedRecord(
         correlation=chosen.correlation,
         factors=parsed.factors,
-        statistics=statistics,
+        assessment=Deferred(_assessed, inference, chosen, withheld),
         recipe=chosen.options,
         estimator=chosen.estimator,
         syntax=parsed.text,
         problem=solution.point.problem,
         solution=solution.point.parameters,
-        covariance=covariance,
+        uncertainty=Deferred(_covariance, inference) if has_errors else Deferred.known(None),
+        leverage=Deferred(_leverage, chosen),
         converged=solution.converged,
         input_notes=(*chosen.notes, *solution.point.problem.table.notes),
     )
@@ -78,7 +80,9 @@ def _problem(model: Model, chosen: Plan, prefer_markers: bool = False) -> Proble
     _check_size(table.n_free)
     problem = Problem(table, chosen.groups)
     moments = (degrees_of_freedom(problem) + table.n_free) // table.n_groups
-    has_slopes = chosen.estimator != "ml" and (problem.is_squares or first.rows is not None)
+    has_slopes = chosen.estimator != "ml" and (
+        problem.is_squares or first.correlations.basis is not None
+    )
     if has_slopes and moments * len(problem.layouts[0].own) > MOST_SLOPES:
         raise ModelError(
             f"The model has {moments:,} moments and {len(problem.layouts[0].own):,} parameters "
@@ -123,29 +127,47 @@ def _with_markers(unconverged: Solution, marked: Problem) -> Solution:
     )
 
 
-def _assessed(inference: Inference, chosen: Plan) -> tuple[FitStatistics, bool]:
-    """The fit, and whether standard errors are valid."""
-    sample, groups = chosen.correlation.estimate, chosen.groups
-    approach = approach_to(sample)
-    is_smoothed = any(note.code == "smoothed" for note in chosen.notes)
-    if approach.test == "none":
-        reason = NO_LIKELIHOOD
-    elif sample.n_obs is None:
-        reason = NO_SAMPLE_SIZE
-    elif inference.is_scaled and groups[0].rows is None:
-        reason = Note(
-            "no_test",
-            f"The plain chi-square is not valid {approach.reason}, and the adjusted one needs the "
-            "rows in memory, so tests of fit are withheld.",
+def _covariance(inference: Inference) -> Floats | None:
+    return None if undetermined(inference.point) else inference.covariance
+
+
+def _leverage(chosen: Plan) -> float | None:
+    if chosen.options.is_plain:
+        return None
+    return float(
+        np.mean(
+            [
+                max(
+                    group.correlations.leverage,
+                    0 if group.clusters is None else 2 / len(group.clusters),
+                )
+                for group in chosen.groups
+            ]
         )
-    elif is_smoothed and inference.has_likelihood:
-        reason = NOT_POSITIVE_DEFINITE
-    elif chosen.estimator not in ("ml_residual", "ulsmv_standardised"):
-        return tested_fit(inference), True
-    else:
-        cause = approach.reason or "with clusters"
-        return noting_adjustment(tested_fit(inference), sample, cause), True
-    fit = replace(untested_fit(inference, sample.n_obs), notes=(reason,))
-    if reason is NO_SAMPLE_SIZE and isinstance(inference, Likelihood) and not is_smoothed:
-        fit = replace(fit, discrepancy=inference.statistics[0] / inference.problem.size)
-    return fit, reason is NOT_POSITIVE_DEFINITE
+    )
+
+
+def _withheld(inference: Inference, chosen: Plan) -> Note | None:
+    """Why there is no test, if there is none."""
+    sample = chosen.correlation.estimate
+    if sample.n_obs is None:
+        return NO_SAMPLE_SIZE
+    if sample.method == "kendall" or (inference.is_scaled and sample.basis is None):
+        return untestable(sample, approach_to(sample))
+    return NOT_POSITIVE_DEFINITE if chosen.is_smoothed and inference.has_likelihood else None
+
+
+def _assessed(inference: Inference, chosen: Plan, withheld: Note | None) -> FitStatistics:
+    sample, table = chosen.correlation.estimate, inference.table
+    if withheld is not None:
+        fit = replace(untested_fit(inference, sample.n_obs), notes=(withheld,))
+        if withheld is NO_SAMPLE_SIZE and inference.has_likelihood and not chosen.is_smoothed:
+            fit = replace(fit, discrepancy=inference.statistics[0] / inference.problem.size)
+        return fit
+    is_independent = chosen.options.cluster is None and not chosen.is_smoothed
+    if chosen.estimator == "ml_residual" and approach_to(sample).likelihood and is_independent:
+        return fit_with_test(inference, Likelihood(inference.point))
+    fit = fit_with_test(inference)
+    if chosen.estimator == "ml" and not chosen.options.is_plain:
+        return corrected(fit, len(table.items) + len(table.covariates))
+    return fit

@@ -12,12 +12,12 @@ from efakit.core.errors import DataError
 from efakit.core.limits import check_dense
 from efakit.core.threads import serial_blas
 from efakit.inference.assessment import assess_model
-from efakit.inference.indices import FROM_FORM, LIKELIHOOD_RATIO, Test
-from efakit.inference.statistics import FitStatistics, normal_fit
-from efakit.model.factors import FactorModel, free_parameters
-from efakit.model.tangent import exploratory_tangent
+from efakit.inference.indices import BARTLETT, FROM_FORM, LIKELIHOOD_RATIO, Test
+from efakit.inference.statistics import FitStatistics
+from efakit.model.factors import FactorModel
 from efakit.moments.correlation import Correlation, as_numbers
 from efakit.moments.sample import SampleMoments
+from efakit.options import Options
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -44,10 +44,11 @@ class FitRecord(FitStatistics):
 
     @property
     def tests(self) -> pd.DataFrame:
-        """Each test that was made, by name. The last is `test`, which gives `chi_square`."""
-        tests = {} if self.chi_square is None else {self.test: self.chi_square}
-        if self.unscaled is not None and self.log_likelihood is not None:
-            tests = {LIKELIHOOD_RATIO: self.unscaled, **tests}
+        """Each test that applies, by name. The last is `test`, which gives `chi_square`."""
+        known = {LIKELIHOOD_RATIO: self.likelihood_ratio, BARTLETT: self.chi_square_bartlett}
+        known.pop(self.test or "", None)
+        known[self.test or ""] = self.chi_square
+        tests = {name: value for name, value in known.items() if value is not None}
         rows = [(value, self.df, Test(value, self.df).p_value) for value in tests.values()]
         return pd.DataFrame(rows, list(tests), ["chi_square", "df", "p_value"])
 
@@ -124,16 +125,10 @@ def assess_given(
     else:
         rest = finite_matrix(_by_name(uniquenesses, given.items), "uniquenesses", (p, 1))[:, 0]
     model = FactorModel(pattern, factors, rest)
-    implied, count = model.implied(), free_parameters(p, k)
-    if given.method == "given":
-        deviations = given.estimate.deviations if given is S else None
-        statistics = normal_fit(
-            observed, implied, count, given.n_obs, n_factors=k, deviations=deviations
-        )
-    else:
-        statistics = assess_model(
-            given.estimate, implied, count, lambda: exploratory_tangent(pattern), k
-        )
+    sample = given.estimate
+    if given is not S:
+        sample = SampleMoments(observed, given.n_obs)
+    statistics = assess_model(sample, model, Options())
     return FitRecord(
         **vars(statistics),
         items=given.items,

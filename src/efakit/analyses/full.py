@@ -16,7 +16,6 @@ from efakit.core.errors import EfakitError, ModelError, OptionError
 from efakit.core.notes import Note
 from efakit.inference.retention.parallel import ParallelAnalysis, parallel_analysis
 
-REPLICATES = 1000
 # Past this many items a report runs no simulation unasked.
 MANY_ITEMS = 300
 
@@ -46,7 +45,9 @@ class FullAnalysis:
                     f"With over {MANY_ITEMS} items they are computed only on request (bootstrap=, "
                     "--bootstrap)."
                 )
-            return replace(analysis, bootstrap=bootstrap_for(result, REPLICATES, seed))
+            return replace(
+                analysis, bootstrap=bootstrap_for(result, usual_replicates(result), seed)
+            )
         except ModelError as error:
             return replace(
                 analysis, skipped=(Note("no_intervals", f"No intervals are shown. {error}"),)
@@ -73,6 +74,11 @@ class FullAnalysis:
         return self.result.to_dict() | {
             name: part.to_dict() for name, part in parts.items() if part
         }
+
+
+def usual_replicates(result: SolutionRecord) -> int:
+    """Fewer where each needs thousands of polychoric correlations."""
+    return 200 if result.correlation.estimate.is_latent and len(result.items) > 100 else 1000
 
 
 def parallel_for(result: SolutionRecord) -> ParallelAnalysis | None:

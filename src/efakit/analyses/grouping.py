@@ -15,6 +15,7 @@ from efakit.moments.correlation import Correlation
 from efakit.moments.from_rows import estimate_correlations
 from efakit.moments.groups import Group
 from efakit.moments.margins import MomentError
+from efakit.moments.rows import each_case
 from efakit.options import Options
 
 MOST_GROUPS = 200
@@ -55,10 +56,26 @@ class Grouping:
 
     def of_items(self, ordered: tuple[str, ...] = ()) -> Dataset:
         m, dataset = self.n_covariates, self.dataset
+        if self.members is not None and len(self.members):
+            counts = np.bincount(self.members)
+            dataset = replace(dataset, smallest_share=counts[counts > 0].min() / counts.sum())
         if not m and not ordered:
             return dataset
         values = np.ascontiguousarray(dataset.values[:, m:])
-        return replace(dataset, values=values, items=dataset.items[m:], ordinal=ordered or None)
+        return replace(
+            dataset,
+            values=values,
+            items=dataset.items[m:],
+            ordinal=ordered or None,
+            covariates=dataset.values[:, :m] if m else None,
+        )
+
+    def one_row_a_case(self) -> "Grouping":
+        dataset = self.dataset
+        if dataset.weights is None or not dataset.are_frequencies:
+            return self
+        people = self.rows(each_case(dataset.weights, len(dataset.items)))
+        return replace(people, dataset=replace(people.dataset, weights=None))
 
     def groups(
         self, pooled: Correlation, estimator: str, options: Options
@@ -91,28 +108,17 @@ class Grouping:
                     f"There are only {counted(count, 'usable row')} for {len(dataset.items):,} "
                     "variables. Merge it with another group, or leave it out with `where`."
                 )
-            items = self.of_items()
-            sample = estimate_correlations(
-                items.values,
-                items.items,
-                sample.method,
-                options.missing,
-                items.weights,
-                ordinal=ordinal,
-            )
+            items = replace(self.of_items(), ordinal=ordinal)
+            sample = estimate_correlations(items, options.rules)
         whole = sample
         if m and not sample.is_latent:
-            whole = estimate_correlations(
-                dataset.values, dataset.items, sample.method, options.missing, dataset.weights
-            )
+            whole = estimate_correlations(dataset, options.rules)
         if (m or name is not None) and whole.coverage == 1 and not whole.is_latent:
             check_independent(whole.matrix, dataset.items, whole.deviations)
-        is_of_pairs = estimator in ("ml_residual", "ulsmv_standardised") or (
-            estimator == "ml" and options.missing == "pairwise"
-        )
+        by_pairs = is_of_pairs(estimator, options.missing)
         if sample.is_latent:
             try:
-                group = Group.of_latent(sample, dataset.values[:, :m], estimator, is_of_pairs)
+                group = Group.of_latent(sample, dataset.values[:, :m], estimator, by_pairs)
             except MomentError as error:
                 culprits = [
                     dataset.items[j] for j in (*error.covariates, *(m + i for i in error.items))
@@ -120,7 +126,7 @@ class Grouping:
                 raise DataError(f"{error} This concerns {listing(culprits)}.") from None
             notes: tuple[Note, ...] = ()
         else:
-            group, notes = Group.of(whole, sample, is_of_pairs)
+            group, notes = Group.of(whole, sample, by_pairs)
         if name is not None:
             notes += tuple(note for note in sample.notes if note.code == "sparse_pairs")
         return replace(group, name=name, clusters=self._bounds()), notes
@@ -148,6 +154,13 @@ class Grouping:
         )
         notes = (Note("merged_categories", message, tuple(changes)),) if changes else ()
         return replace(self, dataset=replace(self.dataset, values=values)), notes
+
+
+def is_of_pairs(estimator: str, missing: str) -> bool:
+    """Whether N is that of a typical pair of items, and not the number of rows."""
+    if estimator in ("ml_residual", "ulsmv_standardised"):
+        return missing != "fiml"
+    return estimator == "ml" and missing == "pairwise"
 
 
 def _merge(answers: Floats, members: Ints, n_groups: int) -> list[str]:

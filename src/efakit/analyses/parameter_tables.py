@@ -6,15 +6,15 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from efakit.core.arrays import Floats
+from efakit.core.arrays import Bools, Floats
 from efakit.estimators.problem import Point
+from efakit.inference.intervals import critical_value
 from efakit.model.expressions import evaluate, names_in
 from efakit.model.standardising import standardised_rows, standardised_slopes
 from efakit.model.structure import Implied, Layout
 from efakit.model.table import Row
 
 _OPERATORS = ("=~", "~", "~~", "|", "~*~", "~1")
-_REACH = 1.959963984540054  # of a 95% interval, in standard errors
 
 
 class Estimates(NamedTuple):
@@ -74,11 +74,19 @@ def shown_rows(layout: Layout) -> list[int]:
     return sorted((j for j, row in enumerate(layout.rows) if row.free >= 0 or row.value), key=place)
 
 
-def parameter_table(estimates: Estimates, groups: list[str | None]) -> pd.DataFrame:
+def parameter_table(
+    estimates: Estimates, groups: list[str | None], leverage: float | None
+) -> pd.DataFrame:
+    """With a `leverage`, the intervals allow for a small sample; otherwise they are lavaan's."""
     from scipy.special import ndtr
 
     rows, (raw, standard), (errors, standard_errors) = estimates
     lhs, op, rhs, group, label, free, _ = zip(*rows, strict=True)
+    reach = critical_value(0.95, leverage)
+    is_bounded = np.array(
+        [row.op == "=~" or (row.op == "~~" and row.lhs != row.rhs) for row in rows]
+    )
+    is_bounded &= (np.abs(standard) + standard_errors < 1) & (leverage is not None)
     columns: dict[str, Any] = {"lhs": lhs, "op": op, "rhs": rhs}
     return pd.DataFrame(
         columns
@@ -93,14 +101,19 @@ def parameter_table(estimates: Estimates, groups: list[str | None]) -> pd.DataFr
             "group": [None if g < 0 else groups[g] for g in group],
             "label": label,
         }
-        | dict(_intervals("", raw, errors))
-        | dict(_intervals("standardized_", standard, standard_errors))
+        | dict(_intervals("", raw, reach * errors, np.zeros(len(raw), bool)))
+        | dict(_intervals("standardized_", standard, reach * standard_errors, is_bounded))
     )
 
 
-def _intervals(prefix: str, values: Floats, errors: Floats) -> Iterator[tuple[str, Floats]]:
-    yield f"{prefix}lower", values - _REACH * errors
-    yield f"{prefix}upper", values + _REACH * errors
+def _intervals(
+    prefix: str, values: Floats, reaches: Floats, is_bounded: Bools
+) -> Iterator[tuple[str, Floats]]:
+    """Those of a loading or a correlation, which vary less near ±1, are made on Fisher's z."""
+    inside = values * is_bounded
+    for name, moves in (("lower", -reaches), ("upper", reaches)):
+        bounded = np.tanh(np.arctanh(inside) + moves / (1 - inside**2))
+        yield prefix + name, np.where(is_bounded, bounded, values + moves)
 
 
 def _both(implied: Implied) -> Floats:

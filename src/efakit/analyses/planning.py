@@ -5,10 +5,9 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from efakit.analyses.correlating import analysable, correlations
-from efakit.analyses.grouping import Grouping, grouped
+from efakit.analyses.correlating import analysable
+from efakit.analyses.grouping import Grouping, grouped, is_of_pairs
 from efakit.core.errors import DataError, OptionError
 from efakit.core.notes import Note, listing
 from efakit.data.dataset import Dataset
@@ -19,9 +18,12 @@ from efakit.moments.correlation import Correlation
 from efakit.moments.groups import Group
 from efakit.moments.incomplete import MOST_SATURATED
 from efakit.moments.reading import read_as
+from efakit.moments.sample import SampleMoments
 from efakit.options import Options
+from efakit.presets import preset_named
 
 LEAST_SQUARES = ("wlsmv", "ulsmv")
+_MOST_RESIDUAL_ITEMS = 400
 
 
 @dataclass(frozen=True)
@@ -35,8 +37,12 @@ class Plan:
     thresholds: dict[str, int]
     notes: tuple[Note, ...]
 
+    @property
+    def is_smoothed(self) -> bool:
+        return any(note.code == "smoothed" for note in self.notes)
 
-def plan(data: Any, model: Model, options: Options, is_missing_set: bool) -> Plan:
+
+def plan(data: Any, model: Model, options: Options) -> Plan:
     if options.preset not in (None, "lavaan"):
         raise OptionError(f"cfa has no conventions for preset={options.preset!r}. Use 'lavaan'.")
     names = [*model.covariates, *model.items]
@@ -44,38 +50,34 @@ def plan(data: Any, model: Model, options: Options, is_missing_set: bool) -> Pla
     found = read_as(data, request)
     if isinstance(found, Correlation) and (own := found.estimate.rows) is not None:
         # A Correlation that kept its rows is analysed as they would be, by its own rules.
-        correlations(found, None, options)
-        options = replace(options, correlation=found.method, missing=found.estimate.missing or "")
-        index, is_missing_set = pd.RangeIndex(len(own.values)), True
-        found = Dataset(
-            values=own.values,
-            items=found.items,
-            index=index,
-            source=found.source,
-            weights=own.weights,
+        sample = found.estimate
+        is_kept = options.missing in ("auto", preset_named(options.preset).missing)
+        options = replace(
+            options,
+            correlation=sample.method if options.correlation == "auto" else options.correlation,
+            missing=(sample.missing or "auto") if is_kept else options.missing,
         )
-        if (options.group or options.cluster) and getattr(data, "dataset", None):
-            found = read_as(data.dataset, request)
+        if (dataset := getattr(data, "dataset", None)) is not None:
+            found = read_as(dataset, request)
+        else:
+            own = own.answered
+            bare = Dataset.bare(own.values, found.items, own.weights, own.repeats)
+            found = replace(bare, source=found.source)
     if not isinstance(found, Dataset):
         return _without_rows(found, model, options)
 
     rows = grouped(found, len(model.covariates), options.group, options.cluster)
     ordered = _ordered(model, options)
-    options = _for_estimator(options, rows, bool(ordered), is_missing_set)
+    options = _for_estimator(options, rows, bool(ordered))
     rows = rows.usable(options.missing)
     if len(model.items) > 1:
         correlation, options = analysable(rows.of_items(ordered), None, options)
     else:  # a regression, whose one item has nothing else to correlate with
         whole, options = analysable(replace(rows.dataset, ordinal=ordered or None), None, options)
         correlation = whole.subset([len(names) - 1])
-    estimator = _estimator(options, correlation, rows)
-    if estimator == "ml_residual" and model.covariates:
-        if is_missing_set:
-            raise OptionError(
-                "With covariates, pairwise deletion has no valid test for these data. Use "
-                "missing='fiml'."
-            )
-        return plan(found, replace(model, reversed=()), replace(options, missing="fiml"), True)
+    estimator = _estimator(options, correlation)
+    if options.missing == "impute":
+        rows = rows.one_row_a_case()
     is_bare = not (
         model.covariates
         or model.mentions_means
@@ -84,12 +86,11 @@ def plan(data: Any, model: Model, options: Options, is_missing_set: bool) -> Pla
         or options.cluster
     )
     if is_bare and estimator == "ulsmv_standardised" and correlation.method == "mixed":
-        # Unlike lavaan's, these errors hold for continuous items that are not normal.
         return Plan(
             options, estimator, correlation, (Group.of_correlations(correlation.estimate),), {}, ()
         )
     groups, notes = rows.groups(correlation, estimator, options)
-    if estimator not in ("ml_residual", "ulsmv_standardised") and options.missing != "listwise":
+    if not is_of_pairs(estimator, options.missing) and options.missing != "listwise":
         correlation = _counting_rows(correlation, sum(group.size for group in groups))
     latent = groups[0].latent
     levels = zip(model.items, latent.levels, strict=True) if latent else ()
@@ -105,7 +106,7 @@ def _ordered(model: Model, options: Options) -> tuple[str, ...]:
     return tuple(item for item in model.items if item in given)
 
 
-def _for_estimator(options: Options, rows: Grouping, is_ordered: bool, is_set: bool) -> Options:
+def _for_estimator(options: Options, rows: Grouping, is_ordered: bool) -> Options:
     """The correlations and the rule for gaps that go with the estimator."""
     name, correlation, missing = options.estimator, options.correlation, options.missing
     is_lavaan = options.preset == "lavaan"
@@ -126,10 +127,8 @@ def _for_estimator(options: Options, rows: Grouping, is_ordered: bool, is_set: b
             )
         correlation = "pearson"
     has_gaps = bool(np.isnan(rows.dataset.values).any())
-    if not is_set and not is_lavaan and has_gaps:
-        missing = {"ml": "fiml", "mlr": "fiml", "mlm": "listwise", "mlmv": "listwise"}.get(
-            name, missing
-        )
+    if missing == "auto" and name != "auto":
+        missing = _RULES[name][0] if has_gaps else "pairwise"
     if has_gaps and missing not in _RULES.get(name, (missing,)):
         raise OptionError(
             f"estimator={name!r} takes missing={' or '.join(map(repr, _RULES[name]))}, not "
@@ -146,7 +145,9 @@ def _for_estimator(options: Options, rows: Grouping, is_ordered: bool, is_set: b
 
 
 _LATENT = ("polychoric", "tetrachoric", "mixed")
+# The first is the estimator's default.
 _RULES = {
+    "ml": ("fiml", "pairwise", "listwise"),
     "mlm": ("listwise",),
     "mlmv": ("listwise",),
     "mlr": ("fiml", "listwise"),
@@ -155,9 +156,8 @@ _RULES = {
 }
 
 
-def _estimator(options: Options, correlation: Correlation, rows: Grouping) -> str:
+def _estimator(options: Options, correlation: Correlation) -> str:
     sample, name = correlation.estimate, options.estimator
-    is_complex = sample.sampling_weights or options.cluster is not None
     if name in LEAST_SQUARES and not sample.is_latent:
         raise OptionError(
             f"estimator={name!r} is for ordinal items, and none of these has few enough values. "
@@ -165,17 +165,22 @@ def _estimator(options: Options, correlation: Correlation, rows: Grouping) -> st
         )
     if name not in ("auto", "ml"):
         return name
+    if options.cluster is not None and sample.method == "kendall":
+        raise OptionError("`cluster` cannot be used with kendall correlations.")
+    chosen = _default_estimator(sample, options)
+    if chosen == "ml" and options.cluster is not None:
+        chosen = "ml_residual"
+    is_pairwise = options.missing == "pairwise" and sample.coverage < 1
+    return "mlr" if chosen == "ml_residual" and name == "ml" and not is_pairwise else chosen
+
+
+def _default_estimator(sample: SampleMoments, options: Options) -> str:
+    """Plain likelihood where it was asked for, or is all that the data allow."""
     if sample.is_latent:
         return "ulsmv_standardised"
-    is_pairwise = options.missing == "pairwise" and sample.coverage < 1
-    is_adjusted = approach_to(sample).test == "adjusted" or is_complex
-    if sample.method != "pearson" or not is_adjusted:
-        if options.cluster is not None:
-            raise OptionError(f"`cluster` cannot be used with {sample.method} correlations.")
-        return "ml"
-    if not is_pairwise and (name == "ml" or options.missing == "fiml" or rows.n_covariates):
-        return "mlr"
-    return "ml_residual"
+    approach = approach_to(sample, options.is_plain or sample.n_items > _MOST_RESIDUAL_ITEMS)
+    has_no_likelihood = approach.likelihood is None and sample.method != "kendall"
+    return "ml_residual" if approach.test == "adjusted" or has_no_likelihood else "ml"
 
 
 def _changes(options: Options, estimator: str) -> Iterator[Note]:
@@ -192,8 +197,7 @@ def _counting_rows(correlation: Correlation, size: float) -> Correlation:
     sample = correlation.estimate
     if size == sample.n_obs:
         return correlation
-    notes = tuple(note for note in sample.notes if note.code != "pairwise_n")
-    sample = replace(sample, n_obs=size, notes=notes)
+    sample = replace(sample, n_obs=size, pair_counts=None)
     return Correlation.assemble(sample, correlation.items, correlation.source, correlation.dataset)
 
 
@@ -208,7 +212,7 @@ def _without_rows(found: Any, model: Model, options: Options) -> Plan:
         )
     if isinstance(found, Correlation) and options.preset:
         options = replace(options, correlation="auto")
-    elif options.preset or options.estimator == "ml":
+    elif options.is_plain:
         options = replace(options, correlation="pearson")
     whole, options = analysable(found, None, options)
     sample, m = whole.estimate, len(model.covariates)
@@ -218,6 +222,4 @@ def _without_rows(found: Any, model: Model, options: Options) -> Plan:
         raise DataError("The model has means or intercepts, which a matrix lacks. Give the rows.")
     correlation = whole.subset(list(range(m, len(whole.items)))) if m else whole
     group, notes = Group.of(sample, correlation.estimate)
-    is_residual = approach_to(sample).test == "adjusted"
-    estimator = "ulsmv_standardised" if sample.is_latent else "ml_residual" if is_residual else "ml"
-    return Plan(options, estimator, correlation, (group,), {}, notes)
+    return Plan(options, _default_estimator(sample, options), correlation, (group,), {}, notes)

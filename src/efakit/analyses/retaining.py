@@ -14,6 +14,7 @@ from efakit.core.arrays import Floats
 from efakit.core.notes import Note
 from efakit.core.threads import serial_blas
 from efakit.inference.indices import COMPARED
+from efakit.inference.retention.choice import default_count
 from efakit.inference.retention.criteria import (
     average_partials,
     empirical_kaiser_thresholds,
@@ -45,11 +46,13 @@ _CAUTIONS: dict[str, tuple[Callable[["RetentionRecord"], object], str]] = {
     ),
     "kendall_rules": (
         lambda found: found.correlation.method == "kendall",
-        "Kendall's correlations run smaller than others, so MAP and Kaiser's rules may keep too "
+        "Kendall's correlations run smaller than others, so MAP and Kaiser's rule may keep too "
         "few factors.",
     ),
     "ekc_assumes_pearson": (
-        lambda found: found.correlation.estimate.is_latent,
+        lambda found: (
+            found.correlation.estimate.is_latent and found.correlation.estimate.answers is None
+        ),
         "The empirical Kaiser criterion assumes Pearson correlations. These vary more from sample "
         "to sample, so it may keep too many factors.",
     ),
@@ -64,10 +67,12 @@ class RetentionRecord:
     parallel: ParallelAnalysis
     recipe: Options
 
-    @property
+    @cached_property
     def n_factors(self) -> int:
-        """The suggestion of parallel analysis on component eigenvalues, which can be 0."""
-        return self.parallel.n_factors
+        """The number that `efa` takes by default, which can be 0."""
+        if self.recipe.has_components:
+            return self.parallel.n_factors
+        return default_count(self.correlation.estimate, self.parallel, self.recipe.seed)
 
     @property
     def suggestions(self) -> dict[str, int | None]:
@@ -86,13 +91,17 @@ class RetentionRecord:
             "factor_threshold": parallel.factor_null_upper,
             "ekc_threshold": self._ekc_thresholds,
         }
+        if self.correlation.estimate.answers is not None:
+            by_rank["pearson_eigenvalue"] = self._pearson_eigenvalues
         p, largest = len(parallel.eigenvalues), max(k or 0 for k in suggestions.values())
         counts = pd.RangeIndex(min(p, max(largest + 1, len(fits) - 1)) + 1, name="n_factors")
         parts = [
             pd.DataFrame(by_rank, range(1, p + 1), dtype=float),
             pd.DataFrame({"map": self._average_partials}),
             pd.DataFrame(
-                {name: [getattr(fit, name) for fit in fits] for name in _FIT_COLUMNS}, dtype=float
+                {name: [getattr(fit, name) for fit in fits] for name in _FIT_COLUMNS}
+                | {"bic": self._series.bic},
+                dtype=float,
             ),
         ]
         table = pd.concat([part.reindex(counts) for part in parts], axis=1)
@@ -130,7 +139,11 @@ class RetentionRecord:
     def _ekc_thresholds(self) -> Floats | None:
         if self.correlation.n_obs is None or self.correlation.estimate.wide:
             return None
-        return empirical_kaiser_thresholds(self.parallel.eigenvalues, self.correlation.n_obs)
+        return empirical_kaiser_thresholds(self._pearson_eigenvalues, self.correlation.n_obs)
+
+    @cached_property
+    def _pearson_eigenvalues(self) -> Floats:
+        return self.correlation.estimate.as_pearson().eigenvalues()
 
     @cached_property
     def _average_partials(self) -> Floats:
@@ -146,10 +159,10 @@ class RetentionRecord:
     def _eigenvalue_rules(self) -> dict[str, int | None]:
         partials, ekc = self._average_partials, self._ekc_thresholds
         return {
-            "parallel": self.n_factors,
+            "parallel": self.parallel.n_factors,
             "parallel_factors": self.parallel.n_common_factors,
             "map": int(np.nanargmin(partials)) if len(partials) else None,
-            "ekc": None if ekc is None else leading_count(self.parallel.eigenvalues, ekc),
+            "ekc": None if ekc is None else leading_count(self._pearson_eigenvalues, ekc),
         }
 
     @cached_property

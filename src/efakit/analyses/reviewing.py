@@ -24,7 +24,7 @@ class ReviewRecord:
     @classmethod
     def on(cls, result: SolutionRecord, threshold: float) -> Self:
         threshold = check_number("threshold", threshold, 0, 1)
-        has_general = getattr(result.recipe.rotation, "general", False)
+        is_specific = np.arange(result.n_factors) != result.general_factor
         loadings, items, factors = result.model.loadings, list(result.items), list(result.factors)
         order, salient = np.argsort(-np.abs(loadings), axis=1), np.abs(loadings) >= threshold
         ranked = np.take_along_axis(loadings, order, axis=1)
@@ -36,7 +36,7 @@ class ReviewRecord:
         return cls(
             table=pd.DataFrame(columns, items),
             weak=selected(items, salient.sum(axis=1) == 0),
-            cross_loading=selected(items, salient[:, int(has_general) :].sum(axis=1) > 1),
+            cross_loading=selected(items, salient[:, is_specific].sum(axis=1) > 1),
             thin_factors=selected(factors, salient.sum(axis=0) < 3),
             threshold=threshold,
         )

@@ -19,7 +19,9 @@ from efakit.data.cleaning.keying import net_reversals
 from efakit.data.dataset import Dataset
 from efakit.data.options import NO_OPTIONS, NO_WEIGHTS, ReadOptions
 from efakit.data.streaming.stream import Stream
+from efakit.model.factors import FactorModel
 from efakit.model.scores import MOST_INVERTED_ITEMS, Scorer, score_method
+from efakit.moments.answers import Answers
 from efakit.moments.reading import read_as
 from efakit.moments.streamed import summarise
 
@@ -86,9 +88,35 @@ def _scorable(result: SolutionRecord, method: str) -> Bools:
 def scorer_of(result: SolutionRecord, method: str = "regression") -> Scorer:
     model, kept = result.scoring_model, _scorable(result, method)
     model = replace(model, loadings=model.loadings[:, kept], phi=model.phi[np.ix_(kept, kept)])
-    is_dense = len(result.items) <= MOST_INVERTED_ITEMS and not result.correlation.estimate.wide
-    observed = result.correlation.estimate.matrix if is_dense else None
-    return Scorer(model, observed, components=result.noun == "component")
+    sample, is_components = result.correlation.estimate, result.noun == "component"
+    if (answers := ordinal_answers(result)) is not None:
+        return Scorer(_of_answers(model, answers), None)
+    is_dense = len(result.items) <= MOST_INVERTED_ITEMS and not sample.wide
+    observed = sample.matrix if is_dense and not _is_by_model(result) else None
+    return Scorer(model, observed, is_components)
+
+
+def ordinal_answers(result: SolutionRecord) -> Answers | None:
+    """The answers, if they are wanted and the model is that of normal variables behind them."""
+    sample = result.correlation.estimate
+    is_wanted = result.recipe.basis == "answers" and result.noun == "factor"
+    return sample.answers if is_wanted and sample.is_latent else None
+
+
+def _of_answers(latent: FactorModel, answers: Answers) -> FactorModel:
+    """The regression of the standardised answers on the factors, as the model implies it."""
+    loadings, implied = (
+        latent.loadings * answers.slopes[:, None],
+        answers.correlations(latent.implied()),
+    )
+    np.fill_diagonal(implied, 1)
+    psi = implied - loadings @ latent.phi @ loadings.T
+    return FactorModel(loadings, latent.phi, psi.diagonal(), psi - np.diag(psi.diagonal()))
+
+
+def _is_by_model(result: SolutionRecord) -> bool:
+    """A constrained model scores by the means and covariances that it implies."""
+    return result.is_constrained and result.recipe.basis == "answers"
 
 
 def answers_for(
@@ -146,6 +174,11 @@ def _standard(result: SolutionRecord, answers: Dataset | Stream) -> tuple[Floats
     """The means and deviations to standardise by. Scores, by convention, divide by N − 1."""
     estimate = result.correlation.estimate
     if estimate.means is not None and estimate.deviations is not None:
+        if _is_by_model(result) and not estimate.is_latent:
+            assert isinstance(result, ConstrainedRecord)
+            implied, items = result.implied, result.implied.layout.items
+            means = implied.means[items] if result.problem.table.has_means else estimate.means
+            return means, np.sqrt(implied.total.diagonal()[items])
         correction = np.sqrt(estimate.n_obs / (estimate.n_obs - 1)) if estimate.n_obs else 1.0
         return estimate.means, estimate.deviations * correction
     if isinstance(answers, Stream):

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from efakit.analyses.correlating import correlations, sized
+from efakit.analyses.correlating import sized
 from efakit.analyses.plain import records
 from efakit.core.arrays import selected
 from efakit.core.linalg.dense import squared_multiple_correlations
@@ -89,12 +89,12 @@ _MOST_CATEGORIES = 11  # a scale from 0 to 10
 
 @serial_blas
 def screened(data: Any, items: Sequence[str] | None, options: Options) -> ScreeningRecord:
-    correlated, missing = sized(data, items, options), options.missing
+    correlated = sized(data, items, options, for_model=False)
     dataset, names, matrix = correlated.dataset, correlated.items, correlated.estimate.matrix
 
     notes = list(correlated.notes)
     kmo, table = _adequacy(correlated, notes)
-    chi_square, df, p_value = _bartlett(correlated, missing, notes) or (None, None, None)
+    chi_square, df, p_value = _bartlett(correlated, notes) or (None, None, None)
     dependencies = _dependencies(correlated, notes)
     complete_rows = mardia = outliers = straight_liners = None
     if dataset is None:
@@ -132,8 +132,9 @@ def _withheld(code: str, subject: str, reason: str, items: tuple[str, ...] = ())
 
 
 def _adequacy(correlated: Correlation, notes: list[Note]) -> tuple[float | None, pd.DataFrame]:
-    matrix, names = correlated.estimate.matrix, correlated.items
-    if correlated.estimate.log_determinant is None:
+    pearson, names = correlated.estimate.as_pearson(), correlated.items
+    matrix = pearson.matrix
+    if pearson.log_determinant is None:
         subject = "KMO and squared multiple correlations"
         notes.append(_withheld("no_kmo", subject, "the matrix is not positive definite"))
         return None, pd.DataFrame(np.nan, list(names), ["kmo", "smc"])
@@ -145,16 +146,8 @@ def _adequacy(correlated: Correlation, notes: list[Note]) -> tuple[float | None,
     return None if isnan(overall) else overall, pd.DataFrame(columns, list(names))
 
 
-def _bartlett(
-    correlated: Correlation, missing: str, notes: list[Note]
-) -> tuple[float, int, float] | None:
-    if correlated.method != "pearson" and correlated.dataset is not None:
-        correlated = correlations(
-            correlated.dataset,
-            None,
-            Options(correlation="pearson", missing=correlated.estimate.missing or missing),
-        )
-    estimate, p = correlated.estimate, len(correlated.items)
+def _bartlett(correlated: Correlation, notes: list[Note]) -> tuple[float, int, float] | None:
+    estimate, p = correlated.estimate.as_pearson(), len(correlated.items)
     if estimate.method not in ("pearson", "given"):
         reason = f"it needs Pearson correlations, and these are {estimate.method}"
     elif estimate.n_obs is None:
@@ -215,13 +208,13 @@ def _item_notes(table: pd.DataFrame, dataset: Dataset) -> Iterator[Note]:
         "much_missing": (
             table["missing"] > _MUCH_MISSING,
             f"Over {_MUCH_MISSING:.0%} of answers are missing",
-            "Find out why, and consider missing='fiml'.",
+            "Find out why.",
         ),
         "sparse_categories": (
             (table["categories"] <= _MOST_CATEGORIES)
             & (table["smallest_category"] < _SPARSE_COUNT),
             f"A category has fewer than {_SPARSE_COUNT} answers",
-            "Polychoric correlations may be unstable; consider merging it with its neighbour.",
+            "Check that these answers are not slips.",
         ),
         **{
             end: (

@@ -4,17 +4,20 @@ from abc import ABC, abstractmethod
 from dataclasses import asdict, dataclass, replace
 from typing import Any, ClassVar, Self
 
+import numpy as np
 import pandas as pd
 
 from efakit.analyses.fit import FitRecord
 from efakit.core.arrays import Floats
+from efakit.core.deferred import Deferred
+from efakit.core.errors import check_choice
 from efakit.core.notes import Note
 from efakit.inference.retention.parallel import ParallelAnalysis
 from efakit.inference.statistics import FitStatistics
 from efakit.model.factors import FactorModel
 from efakit.model.tangent import Tangent
 from efakit.moments.correlation import Correlation
-from efakit.options import Options
+from efakit.options import BASES, Options
 from efakit.rotation.search import explained_variance
 
 
@@ -25,9 +28,13 @@ class SolutionRecord(ABC):
     is_constrained: ClassVar[bool] = False
     correlation: Correlation
     factors: tuple[str, ...]
-    statistics: FitStatistics
+    assessment: Deferred[FitStatistics]
     recipe: Options
     parallel: ParallelAnalysis | None = None  # the one that chose the number of factors
+
+    @property
+    def statistics(self) -> FitStatistics:
+        return self.assessment.value
 
     @property
     @abstractmethod
@@ -67,6 +74,13 @@ class SolutionRecord(ABC):
     def doubts(self) -> tuple[Note, ...]:
         """The notes that a constrained solution is improper or unconverged, for each part of it."""
         return ()
+
+    @property
+    def general_factor(self) -> int | None:
+        """Where the general factor is, if this is a bifactor model."""
+        model = self.model
+        is_general = (model.loadings != 0).all(axis=0) & (np.count_nonzero(model.phi, axis=0) == 1)
+        return int(is_general.argmax()) if is_general.sum() == 1 < self.n_factors else None
 
     @property
     def one_group(self) -> Self:
@@ -181,6 +195,13 @@ class SolutionRecord(ABC):
             "notes": [asdict(note) for note in self.notes],
             "data": self.correlation.record(),
         }
+
+    def on_basis(self, basis: str | None) -> Self:
+        """For scores and reliability that describe the "answers" or the "correlations"."""
+        if basis is None:
+            return self
+        check_choice("basis", basis, BASES)
+        return replace(self, recipe=replace(self.recipe, basis=basis))
 
     def per_item(self, values: Floats, name: str | None = None) -> "pd.Series[float]":
         return pd.Series(values, list(self.items), name=name, copy=True)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from efakit.analyses.constrained import ConstrainedRecord
-from efakit.analyses.exploring import ExploratoryRecord
+from efakit.analyses.exploratory import ExploratoryRecord
 from efakit.core.arrays import Floats
 from efakit.core.errors import ModelError
 from efakit.core.notes import Note
@@ -16,7 +16,6 @@ from efakit.estimators.discrepancy import LeastSquares, Likelihood
 from efakit.estimators.exploratory import follow
 from efakit.extraction.solution import principal_axes
 from efakit.inference.approaches import approach_to
-from efakit.inference.assessment import sampling_of
 from efakit.inference.bootstrap import alignment
 from efakit.inference.delta import (
     correlation_slopes,
@@ -27,6 +26,7 @@ from efakit.inference.delta import (
 from efakit.model.factors import FactorModel
 from efakit.model.parameters import Parameters
 from efakit.model.standardising import pair_slopes, standardised_slopes
+from efakit.moments.incomplete import MOST_SATURATED
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -76,13 +76,18 @@ def exploratory_errors(result: ExploratoryRecord, robust: bool | None) -> Standa
         raise ModelError(
             "Normal-theory errors are too small on polychoric correlations. Leave robust unset."
         )
-    robust = approach_to(estimate).errors == "sandwich" if robust is None else robust
-    sampling = sampling_of(estimate) if robust and estimate.missing != "fiml" else None
-    if robust and sampling is None:
-        raise ModelError(
-            "Sandwich errors need the rows, under pairwise or listwise deletion. Refit the model "
-            "to them."
+    approach = approach_to(estimate, recipe.is_plain)
+    if robust is None:
+        robust = approach.test == "adjusted" or approach.likelihood != "moments"
+        robust &= not recipe.is_plain or (
+            approach.likelihood is None and estimate.missing != "fiml"
         )
+    if robust and not estimate.has_sampling:
+        raise ModelError(
+            f"Sandwich errors need the rows, and under FIML at most {MOST_SATURATED} items. Refit "
+            "the model to the rows, or use bootstrap()."
+        )
+    sampling = estimate.sampling if robust else None
 
     parameters = Parameters.exploratory(p, k, oblique=False)
     unrotated = FactorModel(extraction.loadings, np.eye(k), extraction.uniquenesses)
@@ -115,7 +120,7 @@ def _rotated(result: ExploratoryRecord, loadings: Floats) -> tuple[Floats, Float
     extraction = result.extraction
     weights = extraction.uniquenesses if result.recipe.method == "ml" else None
     unrotated = np.stack([principal_axes(each, weights) for each in loadings])
-    patterns, phis = follow(result.recipe, extraction, result.rotated, unrotated)
+    patterns, phis = follow(result.recipe, extraction, result.as_rotated, unrotated)
     arrangement = alignment(patterns, result.model.loadings)
     return patterns @ arrangement, arrangement.mT @ phis @ arrangement
 

@@ -26,7 +26,7 @@ def efa(
     method: str = Unset("minres"),
     rotation: str | Rotation | None = Unset("oblimin"),
     correlation: str = Unset("auto"),
-    missing: str = Unset("pairwise"),
+    missing: str = Unset("auto"),
     items: Sequence[str] | None = None,
     n_obs: float | None = None,
     preset: str | None = None,
@@ -41,7 +41,7 @@ def efa(
     data : path, table, array or Correlation
         Rows of answers, or a correlation or covariance matrix.
     n_factors : int, optional
-        By default, parallel analysis chooses.
+        By default, the number that `retain` suggests.
     method : {"minres", "minres_columns", "ml", "paf", "gls", "pca"}
         How the factors are extracted.
     rotation : str, Rotation or None
@@ -55,7 +55,7 @@ def efa(
     preset : {"spss", "psych", "lavaan"}, optional
         Take that program's conventions for whatever is left unset.
     seed : int
-        Seeds every random start.
+        Seeds every random start, parallel analysis and any imputation.
     starts : int
         The number of random starts for the rotation.
     min_uniqueness : float
@@ -89,7 +89,7 @@ def cfa(
     ordered: bool | str | Iterable[str] | None = None,
     parameterization: str = "delta",
     correlation: str = "auto",
-    missing: str = Unset("pairwise"),
+    missing: str = Unset("auto"),
     n_obs: float | None = None,
     preset: str | None = None,
 ) -> ConstrainedResult:
@@ -106,7 +106,7 @@ def cfa(
         Whether factor covariances are zero unless the model mentions them.
     estimator : {"auto", "ml", "mlm", "mlmv", "mlr", "wlsmv", "ulsmv"}
         As in lavaan. "auto" is unweighted least squares on polychoric correlations, and otherwise
-        maximum likelihood.
+        maximum likelihood, with a test and standard errors that assume no distribution.
     group : str, optional
         The column whose values are the groups. The first in sorted order is the reference.
     equal : sequence of str, optional
@@ -123,9 +123,9 @@ def cfa(
         Whether an ordinal item's total variance or its residual variance is fixed at 1.
     correlation, n_obs
         As in `efa`.
-    missing : {"pairwise", "listwise", "fiml"}
-        By default FIML under "ml" and "mlr", listwise under "mlm" and "mlmv", and otherwise
-        pairwise.
+    missing : {"auto", "pairwise", "listwise", "fiml", "impute"}
+        "auto" is as in `correlate` or, for a named estimator, FIML under "ml" and "mlr", listwise
+        under "mlm" and "mlmv", and pairwise under least squares.
     preset : {"lavaan"}, optional
         Follow lavaan's defaults: marker loadings, listwise deletion and its estimators.
 
@@ -140,10 +140,10 @@ def cfa(
     >>> model = {"visual": ["x1", "x2", "x3"], "verbal": ["x4", "x5", "x6"]}
     >>> fit = ek.cfa(ek.example("holzinger"), model).fit
     >>> print(f"{fit.chi_square:.2f} on {fit.df} df")
-    24.36 on 8 df
+    21.32 on 8 df
     """
     options = Options.of(**locals())
-    return ConstrainedResult.of(constrain(data, model, options, not isinstance(missing, Unset)))
+    return ConstrainedResult.of(constrain(data, model, options))
 
 
 def compare(
@@ -187,7 +187,7 @@ def retain(
     data: Any,
     *,
     correlation: str = "auto",
-    missing: str = "pairwise",
+    missing: str = "auto",
     items: Sequence[str] | None = None,
     n_obs: float | None = None,
     method: str = "minres",
@@ -195,7 +195,7 @@ def retain(
     draws: int = 1000,
     seed: int = 0,
 ) -> Retention:
-    """Suggest the number of factors by parallel analysis, beside seven other rules.
+    """Suggest the number of factors, and show what eight common rules say.
 
     Parameters
     ----------
@@ -235,7 +235,7 @@ def screen(
     data: Any,
     *,
     correlation: str = "auto",
-    missing: str = "pairwise",
+    missing: str = "auto",
     items: Sequence[str] | None = None,
     n_obs: float | None = None,
 ) -> Screening:
@@ -246,7 +246,7 @@ def screen(
     data : path, table, array or Correlation
         Rows of answers, or a correlation or covariance matrix, as `read` takes them.
     correlation, missing : str
-        As in `correlate`. Bartlett's test always uses Pearson correlations.
+        As in `correlate`. KMO and Bartlett's test always use Pearson correlations.
     items : sequence of str, optional
         The columns to analyse, as in `read`. By default they are found.
     n_obs : int, optional

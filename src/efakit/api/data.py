@@ -1,6 +1,7 @@
 """Reading, correlating and splitting data."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from os import PathLike
 from typing import Any
 
@@ -66,7 +67,7 @@ def read(
     reverse : str, sequence of str or mapping, optional
         Items to reverse, or a mapping from each to the two ends of its scale.
     weights : str or sequence of float, optional
-        The column of case weights, or the weights themselves. ``"none"`` ignores the weights
+        The column of sampling weights, or the weights themselves. ``"none"`` ignores the weights
         that an SPSS file declares.
     frequencies : str or sequence of int, optional
         The same for the number of people that each row stands for.
@@ -91,7 +92,7 @@ def read(
 def correlate(
     data: Any,
     method: str = "auto",
-    missing: str = "pairwise",
+    missing: str = "auto",
     *,
     items: Sequence[str] | None = None,
 ) -> Correlation:
@@ -102,10 +103,15 @@ def correlate(
     data : path, table or array
         Rows of answers, as `read` takes them.
     method : {"auto", "pearson", "spearman", "kendall", "polychoric", "tetrachoric", "mixed"}
-        "auto" is polychoric if every item has at most four values, and otherwise Pearson.
+        "auto" is polychoric if every item has at most seven values, "mixed" if measurements stand
+        beside items with up to four, and otherwise Pearson. With under 100 rows or over 500 items
+        it is Pearson from five values up.
         "mixed" takes items with at most 11 values, and ordered categories, as ordinal.
-    missing : {"pairwise", "listwise", "fiml"}
-        "fiml" is the EM estimate of the normal covariance matrix. Nothing is imputed.
+    missing : {"auto", "pairwise", "listwise", "fiml", "impute"}
+        "fiml" is the EM estimate of the normal covariance matrix, and "impute" is multiple
+        imputation. "auto" is pairwise while no item lacks over 5% of its answers. Beyond that it
+        is FIML for Pearson correlations and, if the gaps are related to other answers, imputation
+        for ordinal items.
     items : sequence of str, optional
         The columns to analyse, as in `read`. By default they are found.
 
@@ -120,7 +126,8 @@ def correlate(
     >>> print(ek.correlate(ek.example("holzinger")).matrix.loc["x1", "x2"].round(3))
     0.297
     """
-    return correlations(data, items, Options.of(correlation=method, missing=missing))
+    options = Options.of(correlation=method, missing=missing)
+    return correlations(data, items, replace(options.rules, steadied=False))
 
 
 def split(data: Any, seed: int = 0) -> tuple[Dataset, Dataset]:

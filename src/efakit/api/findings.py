@@ -22,11 +22,12 @@ class Fit(Printable, FitRecord):
     discrepancy : float
         F = ln|Σ| − ln|S| + tr(SΣ⁻¹) − p.
     chi_square, df, p_value
-        The test of N·F or, if `adjusted`, of the mean-and-variance adjusted statistic.
+        The test that `test` names: by default the scaled and shifted one, which is `adjusted`.
+        `tests` has the others.
     chi_square_bartlett, p_value_bartlett
-        The same with Bartlett's correction, as SPSS, factanal and psych print it.
+        N·F with Bartlett's correction, as SPSS, factanal and psych print it.
     rmsea, rmsea_lower, rmsea_upper
-        RMSEA and its 90% interval.
+        RMSEA and its 90% interval, in the `index_form`: by default the robust one.
     cfi, tli, srmr, log_likelihood, aic, bic
         As in lavaan.
     """
@@ -108,7 +109,12 @@ class Reliability(Printable, ReliabilityRecord):
     Attributes
     ----------
     omega_total, omega_hierarchical, alpha : float or None
-        For the sum of all standardised items, with `reversed_items` reversed.
+        For the sum of all items, with `reversed_items` reversed.
+    has_total : bool
+        Whether the factors share a general one, so that this sum is worth reporting.
+    basis : str
+        "answers" if the sums are those of the answers, and "correlations" if they are those of
+        standardised or latent items.
     reversed_items : tuple of str
         Those that load negatively on the general factor or, without one, on their main factor.
     table : DataFrame

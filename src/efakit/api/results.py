@@ -8,7 +8,8 @@ import pandas as pd
 from efakit.analyses.bootstrapping import bootstrapped
 from efakit.analyses.confirming import confirmed
 from efakit.analyses.constrained import ConstrainedRecord
-from efakit.analyses.exploring import ExploratoryRecord, without
+from efakit.analyses.exploratory import ExploratoryRecord
+from efakit.analyses.exploring import without
 from efakit.analyses.full import FullAnalysis
 from efakit.analyses.reliability import reliability_of
 from efakit.analyses.scoring import factor_scores
@@ -39,7 +40,9 @@ class Result(Printable, SolutionRecord):
 
         return Plots(self)
 
-    def scores(self, data: Any, method: str = "regression") -> pd.DataFrame:
+    def scores(
+        self, data: Any, method: str = "regression", *, basis: str | None = None
+    ) -> pd.DataFrame:
         """Estimate each respondent's standing on each factor.
 
         Parameters
@@ -49,6 +52,9 @@ class Result(Printable, SolutionRecord):
             original sample was. For a result from a matrix, its own means and deviations serve.
         method : {"regression", "bartlett", "ten_berge", "anderson_rubin"}
             Regression scores correlate most with their factors.
+        basis : {"answers", "correlations"}, optional
+            By default the weights suit the answers as they were given. With "correlations", the
+            default under a preset of `efa`, they come from the matrix that was analysed.
 
         Returns
         -------
@@ -63,10 +69,17 @@ class Result(Printable, SolutionRecord):
         >>> result.scores(ek.example("holzinger")).shape
         (301, 3)
         """
-        return factor_scores(self, data, method)
+        return factor_scores(self.on_basis(basis), data, method)
 
-    def reliability(self) -> Reliability:
+    def reliability(self, *, basis: str | None = None) -> Reliability:
         """How much of the variance of the items' sums, and of the scores, is due to the factors.
+
+        Parameters
+        ----------
+        basis : {"answers", "correlations"}, optional
+            By default the coefficients are those of the sum of the answers. With "correlations",
+            the default under a preset of `efa`, they are those of standardised items or, after
+            polychorics, of the variables behind the items.
 
         Returns
         -------
@@ -80,7 +93,7 @@ class Result(Printable, SolutionRecord):
         >>> round(result.reliability().omega_total, 2)
         0.85
         """
-        return Reliability.of(reliability_of(self))
+        return Reliability.of(reliability_of(self.on_basis(basis)))
 
     def bootstrap(self, n: int = 1000, *, seed: int = 0, level: float = 0.95) -> Bootstrap:
         """Intervals for the loadings, Φ and the communalities, from refitted replicates.
@@ -118,7 +131,7 @@ class Result(Printable, SolutionRecord):
             Its suffix sets the format: .html, .docx, .tex, .md, .xlsx or .txt.
         bootstrap : int or Bootstrap, optional
             The number of replicates behind its intervals, 0 for none, or intervals that you
-            already have. By default 1,000.
+            already have. By default 1,000, or 200 for polychoric correlations of over 100 items.
 
         Examples
         --------
@@ -214,7 +227,7 @@ class ExploratoryResult(Result, ExploratoryRecord):
         ----------
         robust : bool, optional
             Whether to use the sandwich form, which does not assume normal data. It is the default
-            wherever the test of fit is adjusted, as on ordinal data.
+            whenever there are rows.
 
         Returns
         -------

@@ -211,6 +211,6 @@ def assess(
     >>> result = ek.efa(ek.example("holzinger"), 3)
     >>> fit = ek.assess(result.correlation, result.loadings, result.phi)
     >>> print(round(fit.rmsea, 3))
-    0.055
+    0.052
     """
     return Fit.of(assess_given(S, loadings, phi, uniquenesses, n_obs))

@@ -21,6 +21,7 @@ from efakit.cli.options import (
 )
 from efakit.core.notes import counted, listing
 from efakit.model.scores import METHODS, score_method
+from efakit.options import BASES
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -37,6 +38,7 @@ def score(
     *,
     result: Annotated[str | None, Parameter(help="Score by a saved result instead.")] = None,
     scores: Annotated[str, choices("Scoring method", METHODS)] = "regression",
+    basis: Annotated[str | None, choices("What the weights suit", BASES)] = None,
     output: Annotated[
         str | None,
         Parameter(alias="-o", help="A .csv, .tsv, .parquet or .xlsx file. By default, print CSV."),
@@ -68,7 +70,9 @@ def score(
         fitted = ek.load(result)
         answers = answers_for(fitted, source_of(file), read_options(data))
     tally: Counter[str] = Counter()
-    write_table(_tallied(scored_chunks(fitted, answers, method), tally), output, inputs)
+    write_table(
+        _tallied(scored_chunks(fitted.on_basis(basis), answers, method), tally), output, inputs
+    )
     _tell(fitted, answers.source, tally, method)
 
 

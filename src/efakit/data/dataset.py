@@ -11,6 +11,17 @@ from efakit.core.notes import Note
 from efakit.data.options import ReadOptions
 from efakit.data.table import RawTable
 
+WITHHELD = True
+_WITHHELD_OPTIONS = [("weights", WITHHELD), ("frequencies", WITHHELD)]
+
+
+@dataclass(frozen=True)
+class Whole:
+    """The rows of a sample that was split, and how many different answers each item had."""
+
+    rows: int
+    sizes: Mapping[str, int]
+
 
 @dataclass(frozen=True, kw_only=True)
 class Source:
@@ -39,17 +50,27 @@ class Source:
     options: Mapping[str, Any] = field(default_factory=dict)
     notes: tuple[Note, ...] = ()
     half: Sequence[int] | None = None  # after `split`: its seed, and which half this is
+    whole: "Whole | None" = None  # and what it is half of
 
     @property
     def reversed(self) -> dict[str, list[float]]:
         return dict(self.options.get("reverse", {}))
 
+    @property
+    def shareable_options(self) -> dict[str, Any]:
+        """The options, with WITHHELD for weights that were given as a number for each row."""
+        return {
+            name: WITHHELD if name in ("weights", "frequencies") and not isinstance(v, str) else v
+            for name, v in self.options.items()
+        }
+
     def repeated(self, items: Sequence[str]) -> ReadOptions:
         """The request that reads these items of new data as they were read here."""
-        kept = {n: value for n, value in self.options.items() if n not in ("sheet", "exclude")}
-        for name in ("weights", "frequencies"):
-            if not isinstance(kept.get(name), str):
-                kept.pop(name, None)
+        kept = {
+            name: value
+            for name, value in self.shareable_options.items()
+            if name not in ("sheet", "exclude") and (name, value) not in _WITHHELD_OPTIONS
+        }
         kept["reverse"] = {i: ends for i, ends in self.reversed.items() if i in items} or None
         return replace(ReadOptions(**kept), items=list(items), repeated=True)
 
@@ -113,11 +134,32 @@ class Dataset:
     index: pd.Index
     source: Source
     weights: Floats | None = None  # case weights
+    are_frequencies: bool = False  # whether a weight counts people, or is a sampling weight
+    covariates: Floats | None = None  # other columns, which may explain the gaps
+    smallest_share: float = 1.0  # of the rows, among groups that will be analysed apart
     ordered: frozenset[str] = frozenset()  # items given as words or as ordered categories
     ordinal: tuple[str, ...] | None = None  # exactly these are ordinal, if the caller says so
     identifiers: pd.DataFrame | None = None  # the columns that name a respondent, as given
     selection: Selection | None = None
     table: RawTable | None = None  # every column, if some are not items
+
+    @classmethod
+    def bare(
+        cls,
+        values: Floats,
+        items: Sequence[str],
+        weights: Floats | None = None,
+        are_frequencies: bool = False,
+    ) -> "Dataset":
+        """Rows that are coded already, and come from no file."""
+        return cls(
+            values=values,
+            items=tuple(items),
+            index=pd.RangeIndex(len(values)),
+            source=Source(rows_read=len(values)),
+            weights=weights,
+            are_frequencies=are_frequencies,
+        )
 
     def rows(self, chosen: Ints, half: Sequence[int] | None = None) -> "Dataset":
         source = replace(self.source, rows_read=len(chosen), half=half)
@@ -127,6 +169,7 @@ class Dataset:
             index=self.index[chosen],
             source=source,
             weights=None if self.weights is None else self.weights[chosen],
+            covariates=None if self.covariates is None else self.covariates[chosen],
             identifiers=None if self.identifiers is None else self.identifiers.iloc[chosen],
             table=None if self.table is None else self.table.rows(chosen),
         )

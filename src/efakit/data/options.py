@@ -37,7 +37,7 @@ class ReadOptions:
     real_values: list[Any] | None = _values("Values that only look like missing codes.")
     answer_order: Any = _values("Answers in words, lowest first. Repeat for each scale.")
     reverse: list[str] | dict[str, Any] | None = _list("Items to reverse.")
-    weights: str | list[float] | None = option(None, "The column of case weights, or none.")
+    weights: str | list[float] | None = option(None, "The column of sampling weights, or none.")
     frequencies: str | list[float] | None = option(None, "The column of each row's frequency.")
     repeated: bool = False
 

@@ -17,6 +17,7 @@ from efakit.model.structure import COVARIANCE, Layout
 
 _EASY_STEPS = {False: 12, True: 40}  # for the likelihood, and for least squares
 _RESTARTS = 12
+_REVERSED = 1e3  # more than any misfit
 _RESTARTED_PARAMETERS = 1200  # shared among the restarts, so that a large model gets fewer
 
 
@@ -42,7 +43,7 @@ def estimate(problem: Problem) -> Solution:
     best = _search(problem, starts, first.parameters)
     if whole is not problem:
         best = whole.descend(best.parameters, starts.sizes)
-    return Solution(whole.at(_signed(whole, best.parameters)), best.converged)
+    return Solution(whole.at(signed(whole, best.parameters)), best.converged)
 
 
 def _search(problem: Problem, starts: Starts, first: Floats) -> Minimum:
@@ -51,12 +52,37 @@ def _search(problem: Problem, starts: Starts, first: Floats) -> Minimum:
     is_easy = len(best.history) <= easy
     if is_easy and best.converged and _is_plain(problem.at(best.parameters)):
         return best
+    directed = _directed_factors(problem)
+
+    def value(run: Minimum) -> float:
+        """Reversing a factor would give a fixed −.3 the meaning of +.3, so it does not count."""
+        is_reversed = any(_pattern(problem.at(run.parameters), 0, f).sum() < 0 for f in directed)
+        return float(run.history[-1] + _REVERSED * is_reversed)
+
     for start in _other_starts(problem, starts, best.parameters):
         run = problem.descend(start, starts.sizes, 4 * easy)
-        gain = best.history[-1] - run.history[-1]
+        gain = value(best) - value(run)
         if gain > 1e-9 or (gain > -1e-9 and run.converged and not best.converged):
             best = run
     return best if best.converged else problem.descend(best.parameters, starts.sizes)
+
+
+def _directed_factors(problem: Problem) -> list[int]:
+    """Those with a fixed relation to another variable, and no fixed loading to direct them."""
+    layout, directed = problem.layouts[0], []
+    for factor in range(len(problem.table.factors)):
+        is_set = _touches(layout, factor) & (layout.free < 0) & (layout.fixed != 0)
+        is_own = layout.is_loading & (layout.source == layout.factors.start + factor)
+        directed += [factor] * bool(is_set.any() and not (is_set & is_own).any())
+    return directed
+
+
+def _pattern(point: Point, group: int, factor: int) -> Floats:
+    """A factor's loadings on standardised indicators."""
+    implied = point.losses[group].implied
+    layout, deviations = implied.layout, np.sqrt(np.abs(implied.total.diagonal()))
+    rows = layout.is_loading & (layout.source == layout.factors.start + factor)
+    return np.asarray(implied.values[rows] / np.maximum(deviations[layout.to[rows]], 1e-300))
 
 
 def _is_plain(point: Point) -> bool:
@@ -82,7 +108,7 @@ def _other_starts(problem: Problem, starts: Starts, best: Floats) -> Iterator[Fl
     count = min(_RESTARTS, _RESTARTED_PARAMETERS // max(1, table.n_free))
     yield from (starts.random(random) for _ in range(count))
     for factor in range(len(table.factors))[:count]:
-        yield _flipped(problem.layouts, best, factor)
+        yield flipped_factor(problem.layouts, best, factor)
     # From the best solution with uncorrelated factors, freeing them can only fit better.
     between = {
         row.free
@@ -110,7 +136,7 @@ def _touches(layout: Layout, factor: int) -> np.ndarray:
     )
 
 
-def _flipped(layouts: list[Layout], parameters: Floats, factor: int) -> Floats:
+def flipped_factor(layouts: list[Layout], parameters: Floats, factor: int) -> Floats:
     flipped = parameters.copy()
     for layout in layouts:
         columns = layout.columns[_touches(layout, factor)[layout.own]]
@@ -118,28 +144,22 @@ def _flipped(layouts: list[Layout], parameters: Floats, factor: int) -> Floats:
     return flipped
 
 
-def _signed(problem: Problem, parameters: Floats) -> Floats:
+def signed(problem: Problem, parameters: Floats) -> Floats:
     """Make each factor's standardised loadings sum positive, where that changes no fit.
 
     A later group follows the first.
     """
     layouts, point = problem.layouts, problem.at(parameters)
 
-    def pattern(group: int, factor: int) -> Floats:
-        implied = point.losses[group].implied
-        layout, deviations = implied.layout, np.sqrt(np.abs(implied.total.diagonal()))
-        rows = layout.is_loading & (layout.source == layout.factors.start + factor)
-        return np.asarray(implied.values[rows] / np.maximum(deviations[layout.to[rows]], 1e-300))
-
     factors = range(len(problem.table.factors))
     is_higher = bool((layouts[0].to[layouts[0].is_loading] >= layouts[0].factors.start).any())
     for factor in [*factors] * (1 + 2 * is_higher):
         for group, layout in enumerate(layouts):
-            own = pattern(group, factor)
-            if (own @ pattern(0, factor) if group else own.sum()) >= 0:
+            own = _pattern(point, group, factor)
+            if (own @ _pattern(point, 0, factor) if group else own.sum()) >= 0:
                 continue
             for chosen in [[layout]] if group else [[layout], layouts]:
-                other = problem.at(_flipped(chosen, point.parameters, factor))
+                other = problem.at(flipped_factor(chosen, point.parameters, factor))
                 if abs(other.value - point.value) < 1e-11:
                     point = other
                     break

@@ -107,10 +107,8 @@ class NormalLoss(Normal):
 
         def part(span: slice) -> Floats:
             own = chosen[span]
-            shared = metric, pulled, rows.precision, is_observed
-            return _of_rows(
-                *self._directions, *shared, rows.gaps[own], pulls[own], rows.shares[own]
-            )
+            (u, v, s), shared = self._directions, (metric, pulled, rows.precision, is_observed)
+            return _of_rows(u, v, s, *shared, rows.gaps[own], pulls[own], rows.shares[own])
 
         return sum(thread_map(part, spans(len(chosen), max(50, -(-len(chosen) // 4)))), total)
 

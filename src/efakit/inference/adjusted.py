@@ -6,29 +6,34 @@ tangent. Scaling and shifting it to the mean and variance of one chi-square need
 tr((UΓ)²). With Γ = Z′Z for the respondents' influence Z, both follow without forming Γ.
 """
 
+from dataclasses import replace
 from math import sqrt
 
 import numpy as np
 
 from efakit.core.arrays import Floats
-from efakit.inference.indices import Test
-from efakit.inference.sampling import Sampling, traces
-from efakit.inference.statistics import FitStatistics, with_test
+from efakit.inference.indices import SHIFTED, Form, Test
+from efakit.inference.statistics import FitStatistics, noting_df
+from efakit.inference.traces import traces
 from efakit.model.tangent import Tangent, orthonormal
+from efakit.moments.sampling import Sampling
 
 
 def adjusted_fit(
     fit: FitStatistics, observed: Floats, implied: Floats, tangent: Tangent, sampling: Sampling
-) -> FitStatistics:
-    """Add lavaan's ULSMV statistic, and the indices that derive from it."""
-    pairs = np.triu_indices(len(observed), 1)
-    q = len(pairs[0])
+) -> tuple[FitStatistics, float]:
+    """With lavaan's ULSMV statistic and the scaled indices; and N·tr Γ."""
+    pairs, size = np.triu_indices(len(observed), 1), sampling.n_obs
+    q, shrink = len(pairs[0]), (size - 1) / size
     model, baseline = traces(tangent, sampling, q)
-    shrink = (sampling.n_obs - 1) / sampling.n_obs
     misfit = squared_misfit(observed - implied, tangent)
     chi_square = scaled_and_shifted(shrink * misfit, fit.df, *model) if fit.df > 0 else 0.0
     independence = scaled_and_shifted(shrink * float((observed[pairs] ** 2).sum()), q, *baseline)
-    return with_test(fit, chi_square, Test(independence, q), sampling.n_obs - 1)
+    forms = {**fit.forms, "scaled": Form(chi_square, fit.df, independence, q, size - 1)}
+    fit = replace(
+        fit, adjusted=True, chi_square=chi_square, test=SHIFTED, forms=forms, size=fit.size or size
+    )
+    return noting_df(fit), size * baseline[0]
 
 
 def squared_misfit(residuals: Floats, tangent: Tangent) -> float:

@@ -1,86 +1,58 @@
 """The fit of a model, by the test that is valid for its correlations."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
 from efakit.core.arrays import Floats
 from efakit.core.linalg.dense import log_determinant
-from efakit.core.notes import Note
+from efakit.extraction.methods import method_named
 from efakit.extraction.solution import Extraction
 from efakit.inference.adjusted import adjusted_fit
-from efakit.inference.approaches import approach_to
-from efakit.inference.sampling import Sampling
-from efakit.inference.statistics import FitStatistics, normal_fit, residual_fit, with_ratio
+from efakit.inference.approaches import approach_to, untestable
+from efakit.inference.robust import Reproduced, exploratory_trace, robust_misfit, with_robust
+from efakit.inference.statistics import (
+    NO_LIKELIHOOD,
+    FitStatistics,
+    corrected,
+    normal_fit,
+    residual_fit,
+    with_ratio,
+)
 from efakit.model.factors import FactorModel, degrees_of_freedom, free_parameters
-from efakit.model.tangent import Tangent, exploratory_tangent
+from efakit.model.tangent import exploratory_tangent
 from efakit.moments.incomplete import IncompleteRows, with_constant
 from efakit.moments.sample import SampleMoments
 from efakit.options import Options
 
-MOST_ADJUSTED_ITEMS = 500
-NO_LIKELIHOOD = Note(
-    "no_test", "Kendall's correlations have no likelihood, so tests of fit are withheld."
-)
 
-
-def sampling_of(estimate: SampleMoments) -> Sampling | None:
-    """None without the rows, or with too many items."""
-    if estimate.rows is None or estimate.n_obs is None or estimate.n_items > MOST_ADJUSTED_ITEMS:
-        return None
-    return Sampling(
-        estimate.rows.influence(estimate.matrix), len(estimate.rows.values), estimate.n_obs
-    )
-
-
-def assess_model(
-    estimate: SampleMoments,
-    implied: Floats,
-    n_parameters: int,
-    tangent: Callable[[], Tangent],
-    n_factors: int | None = None,
-) -> FitStatistics:
-    """`n_factors` is that of an exploratory model. `tangent` is called only if it is needed."""
-    observed, approach = estimate.matrix, approach_to(estimate)
-    if approach.test == "incomplete":
-        return _incomplete_fit(estimate, implied, n_parameters, n_factors)
-    if approach.test == "likelihood":
-        return normal_fit(
-            observed,
-            implied,
-            n_parameters,
-            estimate.n_obs,
-            n_factors=n_factors,
-            deviations=estimate.deviations,
+def assess_model(estimate: SampleMoments, model: FactorModel, recipe: Options) -> FitStatistics:
+    """That of an exploratory model, which was estimated by the recipe's method."""
+    (p, k), observed, implied = model.loadings.shape, estimate.matrix, model.implied()
+    count, approach = free_parameters(p, k), approach_to(estimate, recipe.is_plain)
+    if approach.likelihood == "answers":
+        fit = _incomplete_fit(estimate, implied, count, k)
+    elif approach.likelihood == "moments":
+        fit = normal_fit(
+            observed, implied, count, estimate.n_obs, n_factors=k, deviations=estimate.deviations
         )
-    fit = residual_fit(observed, implied, n_parameters, estimate.n_obs)
+    else:
+        fit = residual_fit(observed, implied, count, estimate.n_obs)
     if approach.test == "none":
-        return replace(fit, notes=(NO_LIKELIHOOD,))
-    if (sampling := sampling_of(estimate)) is None:
-        return fit.noting(
-            "no_test",
-            f"The plain chi-square is not valid {approach.reason}, and the adjusted one needs the "
-            f"rows in memory and at most {MOST_ADJUSTED_ITEMS} items, so tests of fit are "
-            "withheld.",
-        )
-    fit = adjusted_fit(replace(fit, adjusted=True), observed, implied, tangent(), sampling)
-    return noting_adjustment(fit, estimate, approach.reason)
-
-
-def noting_adjustment(fit: FitStatistics, estimate: SampleMoments, reason: str) -> FitStatistics:
-    if estimate.log_determinant is None:
-        fit = fit.noting(
-            "not_positive_definite",
-            "The correlation matrix is not positive definite. Least squares and the adjusted "
-            "test do not need it to be.",
-        )
-    return fit.noting(
-        "adjusted_test",
-        f"The plain chi-square is not valid {reason}. The test and the indices use the "
-        "mean-and-variance adjusted statistic (lavaan's ULSMV); the likelihood, AIC and BIC are "
-        "withheld.",
-    )
+        return replace(fit, notes=(untestable(estimate, approach),))
+    if approach.test != "adjusted":
+        return fit if approach.test == "plain" else corrected(fit, p)
+    if fit.log_likelihood is None:
+        fit = replace(fit, notes=() if approach.likelihood is None else (NO_LIKELIHOOD,))
+    sampling = estimate.sampling
+    tangent = exploratory_tangent(model.loadings)
+    fit, baseline_trace = adjusted_fit(fit, observed, implied, tangent, sampling)
+    if recipe.is_plain or fit.df <= 0 or log_determinant(implied) is None:
+        return fit
+    is_weighted = method_named(recipe.method).needs_inverse
+    trace = exploratory_trace(model.loadings, implied, is_weighted, sampling)
+    robust = robust_misfit([Reproduced(sampling.n_obs, observed, implied)], trace, baseline_trace)
+    return with_robust(fit, robust, p * (p - 1) // 2, sampling.n_obs)
 
 
 def _incomplete_fit(
@@ -135,17 +107,12 @@ def assess_extraction(
             "not_positive_definite",
             "With more items than rows there is no likelihood, so tests of fit are withheld.",
         )
-    implied = FactorModel(extraction.loadings, np.eye(k), extraction.uniquenesses).implied()
-    if recipe.has_components:
-        return residual_fit(estimate.matrix, implied, free_parameters(p, k), estimate.n_obs).noting(
-            "components",
-            "These are principal components, not common factors: they summarise all variance, "
-            "error included. They are no model of the correlations, so tests of fit are withheld.",
-        )
-    return assess_model(
-        estimate,
-        implied,
-        free_parameters(p, k),
-        lambda: exploratory_tangent(extraction.loadings),
-        k,
+    model = FactorModel(extraction.loadings, np.eye(k), extraction.uniquenesses)
+    if not recipe.has_components:
+        return assess_model(estimate, model, recipe)
+    fit = residual_fit(estimate.matrix, model.implied(), free_parameters(p, k), estimate.n_obs)
+    return fit.noting(
+        "components",
+        "These are principal components, not common factors: they summarise all variance, error "
+        "included. They are no model of the correlations, so tests of fit are withheld.",
     )

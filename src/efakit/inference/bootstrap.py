@@ -77,23 +77,3 @@ def alignment(loadings: Floats, estimate: Floats) -> Floats:
 
         partners[clash] = linear_sum_assignment(-np.abs(congruence[clash]))[1]
     return np.where(partners[:, :, None] == np.arange(k), np.copysign(1.0, congruence), 0.0)
-
-
-def percentile_intervals(stack: Floats, level: float) -> Floats:
-    """Each entry's lower end, upper end and standard error."""
-    # Weibull's positions put the r-th of n replicates at r/(n + 1), as the bootstrap needs.
-    ends = np.quantile(stack, [(1 - level) / 2, (1 + level) / 2], axis=0, method="weibull")
-    return np.stack([*ends, stack.std(axis=0, ddof=1)])
-
-
-def centred_intervals(stack: Floats, estimate: Floats, level: float) -> Floats:
-    """The same for factor correlations, as the estimate ± z times the replicates' error about it.
-
-    Oblimin biases them towards zero. Replicates carry that bias twice, so percentiles cover too
-    seldom.
-    """
-    from scipy.special import ndtri
-
-    errors, limit = stack.std(axis=0, ddof=1), np.maximum(1, np.abs(stack).max(axis=0))
-    reach = ndtri((1 + level) / 2) * np.hypot(errors, stack.mean(axis=0) - estimate)
-    return np.stack([*np.clip([estimate - reach, estimate + reach], -limit, limit), errors])

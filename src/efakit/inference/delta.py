@@ -8,8 +8,8 @@ from efakit.core.arrays import Floats
 from efakit.core.errors import ModelError
 from efakit.core.threads import spans, thread_map
 from efakit.estimators.discrepancy import LeastSquares
-from efakit.inference.sampling import Sampling
 from efakit.model.tangent import jacobian, symmetric
+from efakit.moments.sampling import Sampling
 
 _STEP = 1e-4
 _CHUNK_CELLS = 1_000_000
@@ -79,10 +79,4 @@ def normal_variances(effects: Floats, population: Floats, n_obs: float) -> Float
 def sandwich_variances(effects: Floats, sampling: Sampling) -> Floats:
     """Var(effects′r) from the respondents' own influence."""
     single = effects.astype(np.float32)
-    return np.asarray(
-        sum(
-            sampling.parts(
-                len(effects), lambda part, _: ((part @ single) ** 2).sum(axis=0, dtype=float)
-            )
-        )
-    )
+    return sampling.total(len(effects), lambda part: ((part @ single) ** 2).sum(0, dtype=float))

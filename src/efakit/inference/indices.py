@@ -6,6 +6,7 @@ from math import log, sqrt
 from typing import Literal, NamedTuple
 
 LIKELIHOOD_RATIO, SHIFTED = "likelihood ratio", "scaled and shifted"
+BARTLETT, YUAN = "Bartlett", "Yuan-Tian-Yanagihara"
 
 
 class Test(NamedTuple):
@@ -95,7 +96,7 @@ class Misfit:
     n_means: int = 0
     chi_square: float | None = None
     test: str | None = None
-    unscaled: float | None = None  # the statistic behind a scaled `chi_square`
+    likelihood_ratio: float | None = None  # the plain N·F, if there is a likelihood
     forms: Mapping[str, Form] = field(default_factory=dict)
     size: float = 0.0
     bartlett_size: float = 0.0

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeAlias
 
@@ -12,9 +12,12 @@ from efakit.core.arrays import Floats, Ints
 from efakit.core.errors import DataError, ModelError
 from efakit.core.jit import kernel
 from efakit.core.linalg.gram import sums_and_products
-from efakit.moments.kinds import find
+from efakit.inference.approaches import MOST_ADJUSTED_ITEMS
+from efakit.model.tangent import symmetric
+from efakit.moments.kinds import Found, find
 from efakit.moments.rows import AnswerRows
 from efakit.moments.sample import SampleMoments
+from efakit.moments.sampling import Sampling
 from efakit.moments.sums import PairwiseSums
 from efakit.moments.wishart import sample_correlations
 
@@ -26,7 +29,7 @@ _LEAST_SHARE = 0.25
 
 
 def check_resamplable(estimate: SampleMoments) -> None:
-    if estimate.rows is not None:
+    if estimate.basis is not None:
         return
     if estimate.n_obs is None:
         raise ModelError("To bootstrap a matrix, its sample size is needed. Give n_obs (--n-obs).")
@@ -39,11 +42,13 @@ def check_resamplable(estimate: SampleMoments) -> None:
 
 def resampler(estimate: SampleMoments, implied: Floats) -> Resampler:
     if (rows := estimate.rows) is not None:
-        if estimate.method == "pearson" and estimate.missing != "fiml":
+        if estimate.method == "pearson" and estimate.missing != "fiml" and rows.copies == 1:
             counts = rows.moments.counts
             if counts.min() >= _LEAST_SHARE * counts.max():
                 return _PearsonReplicates.of(rows)
-        return partial(_one_by_one, rows, estimate.method, estimate.missing)
+        return partial(_one_by_one, estimate)
+    if estimate.has_sampling and estimate.n_items <= MOST_ADJUSTED_ITEMS:
+        return partial(_large_sample, estimate.matrix, influence_rows(estimate.sampling))
     assert estimate.n_obs is not None
     root = np.linalg.cholesky(implied if estimate.log_determinant is None else estimate.matrix)
     return partial(sample_correlations, p=len(root), n_obs=estimate.n_obs, root=root)
@@ -67,17 +72,39 @@ def _tally(drawn: Ints, counts: Floats) -> None:
             counts[replicate, row] += 1.0
 
 
-def _one_by_one(
-    rows: AnswerRows, method: str, missing: str | None, random: np.random.Generator, count: int
-) -> Floats:
-    p = rows.values.shape[1]
-    matrices = np.full((count, p, p), np.nan)
+def _one_by_one(estimate: SampleMoments, random: np.random.Generator, count: int) -> Floats:
+    assert estimate.rows is not None
+    matrices = np.full((count, *estimate.matrix.shape), np.nan)
     for matrix in matrices:
         with suppress(DataError), np.errstate(all="ignore"):
-            matrix[:] = find(
-                rows.reweighted(draw_weights(random, 1, rows)[0]), method, missing
+            rows = estimate.rows.one_copy(random)
+            matrix[:] = replicate_of(
+                estimate, rows.reweighted(draw_weights(random, 1, rows)[0])
             ).matrix
     return matrices
+
+
+def replicate_of(estimate: SampleMoments, drawn: AnswerRows) -> Found:
+    """The same kind of correlations, from resampled rows."""
+    found = find(drawn, estimate.method, estimate.missing, estimate.matrix)
+    if estimate.steadying is None or not np.isfinite(found.matrix).all():
+        return found
+    return replace(found, matrix=estimate.steadying.applied(found.matrix))
+
+
+def influence_rows(sampling: Sampling) -> Floats:
+    """Z itself, or as much of it as is worth holding."""
+    width = sampling.influence(slice(0, 1)).shape[1]
+    kept = sampling.compressed(width).thinned(_MOST_PRODUCT_CELLS // width)
+    return kept.influence(slice(0, kept.rows))
+
+
+def _large_sample(
+    matrix: Floats, influences: Floats, random: np.random.Generator, count: int
+) -> Floats:
+    """A stream has so many rows that its correlations are normal, whatever the answers are."""
+    moves = random.standard_normal((count, len(influences)), influences.dtype) @ influences
+    return np.asarray(matrix + symmetric(moves, len(matrix)))
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,14 @@ import numpy as np
 from efakit.core.arrays import Floats
 from efakit.core.linalg.dense import log_determinant
 from efakit.core.notes import Note
-from efakit.inference.indices import INDICES, LIKELIHOOD_RATIO, SHIFTED, Form, Misfit, Test
+from efakit.inference.indices import (
+    BARTLETT,
+    INDICES,
+    LIKELIHOOD_RATIO,
+    YUAN,
+    Form,
+    Misfit,
+)
 from efakit.model.factors import degrees_of_freedom
 
 NOT_POSITIVE_DEFINITE = Note(
@@ -18,6 +25,11 @@ NOT_POSITIVE_DEFINITE = Note(
     "The correlation matrix is not positive definite, so it has no likelihood: the "
     "chi-square and the indices built on it are withheld. Usual causes are pairwise "
     "deletion, rounding, and more items than rows.",
+)
+NO_LIKELIHOOD = Note(
+    "not_positive_definite",
+    "The observed or the implied matrix is not positive definite, so the likelihood, AIC and BIC "
+    "are withheld. The test of fit does not need it to be.",
 )
 NO_SAMPLE_SIZE = Note(
     "no_sample_size",
@@ -115,20 +127,32 @@ def with_ratio(
     n_obs: float,
 ) -> FitStatistics:
     """Add the likelihood-ratio tests, from F of the model and of uncorrelated items."""
-    size = 0.0 if n_factors is None else n_obs - 1 - (2 * p + 5) / 6 - 2 * n_factors / 3
-    fit = replace(fit, discrepancy=discrepancy, bartlett_size=size)
-    return with_test(fit, n_obs * discrepancy, Test(n_obs * independence, p * (p - 1) // 2), n_obs)
+    ratio = n_obs * discrepancy
+    fit = replace(
+        fit,
+        discrepancy=discrepancy,
+        bartlett_size=0.0 if n_factors is None else n_obs - 1 - (2 * p + 5) / 6 - 2 * n_factors / 3,
+        chi_square=ratio,
+        likelihood_ratio=ratio,
+        test=LIKELIHOOD_RATIO,
+        forms={"standard": Form(ratio, fit.df, n_obs * independence, p * (p - 1) // 2, n_obs)},
+        size=n_obs,
+    )
+    return noting_df(fit)
 
 
-def with_test(fit: FitStatistics, chi_square: float, baseline: Test, n_obs: float) -> FitStatistics:
-    """Add a chi-square, from which the indices derive."""
-    test, name = (SHIFTED, "scaled") if fit.adjusted else (LIKELIHOOD_RATIO, "standard")
-    forms = {name: Form(chi_square, fit.df, *baseline, n_obs)}
-    return noting_df(replace(fit, chi_square=chi_square, test=test, forms=forms, size=n_obs))
+def corrected(fit: FitStatistics, n_variables: int) -> FitStatistics:
+    """With the test that holds in a small normal sample, which for large models N·F does not."""
+    if fit.likelihood_ratio is None:
+        return fit
+    if fit.chi_square_bartlett is not None:
+        return replace(fit, chi_square=fit.chi_square_bartlett, test=BARTLETT)
+    share = 1 - (2.381 + 0.361 * n_variables + 0.006 * fit.n_parameters) / fit.size
+    return replace(fit, chi_square=share * fit.likelihood_ratio, test=YUAN) if share > 0 else fit
 
 
 def noting_df(fit: FitStatistics) -> FitStatistics:
-    if fit.df > 0:
+    if fit.df > 0 or any(note.code == "no_degrees_of_freedom" for note in fit.notes):
         return fit
     return fit.noting(
         "no_degrees_of_freedom",

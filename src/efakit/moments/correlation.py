@@ -96,9 +96,8 @@ class Correlation:
         return self.assemble(_sized(self.estimate, n_obs), self.items, self.source, self.dataset)
 
     def subset(self, columns: list[int]) -> "Correlation":
-        return self.assemble(
-            subset_of(self.estimate, columns), tuple(self.items[i] for i in columns), self.source
-        )
+        items = tuple(self.items[i] for i in columns)
+        return self.assemble(subset_of(self.estimate, items, columns), items, self.source)
 
     def record(self) -> dict[str, Any]:
         """What was read and how it was correlated, as plain values."""

@@ -1,19 +1,19 @@
 """What a constrained model is fitted to, in one group."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from math import comb
 
 import numpy as np
 
 from efakit.core.arrays import Floats, Ints
 from efakit.core.errors import DataError
-from efakit.core.linalg.dense import smoothed
+from efakit.core.linalg.dense import smoothed, standardised
 from efakit.core.notes import Note
 from efakit.moments.checks import smoothing_note
 from efakit.moments.latent import LatentMoments
 from efakit.moments.rows import AnswerRows
 from efakit.moments.sample import SampleMoments
+from efakit.moments.sampling import Sampling
 
 _UNKNOWN_SIZE = 1000.0  # no estimate depends on it, and no test is given
 
@@ -30,6 +30,7 @@ class Group:
     means: Floats
     covariances: Floats
     correlations: SampleMoments  # of the items alone
+    variables: SampleMoments | None = None  # of the covariates too, for the likelihood
     vector: Floats | None = None
     weights: Floats | None = None
     rows: AnswerRows | None = None
@@ -64,6 +65,7 @@ class Group:
             means=np.zeros(p) if whole.means is None else whole.means,
             covariances=matrix * scales * scales[:, None],
             correlations=items,
+            variables=whole,
             rows=rows,
             is_incomplete=whole.missing == "fiml" and rows is not None,
         ), notes
@@ -92,8 +94,14 @@ class Group:
     ) -> "Group":
         size, rows = _sized(sample, is_of_pairs)
         assert sample.rows is not None
-        m = covariates.shape[1]
-        latent = LatentMoments.of(sample.rows, covariates if m else None)
+        m, stacked = covariates.shape[1], np.tile(covariates, (sample.rows.copies, 1))
+        latent = LatentMoments.of(
+            sample.rows, stacked if m else None, estimator in ("wlsmv", "ulsmv")
+        )
+        if sample.steadying is not None:
+            scales = np.sqrt(latent.covariances.diagonal())
+            steadied = sample.steadying.applied(standardised(latent.covariances))
+            latent = replace(latent, covariances=steadied * scales * scales[:, None])
         covariances = np.zeros((m + sample.n_items,) * 2)
         covariances[m:, m:], vector = latent.covariances, latent.vector
         if m:
@@ -120,28 +128,36 @@ class Group:
     def with_moments(self, means: Floats, covariances: Floats) -> "Group":
         return replace(self, means=means, covariances=covariances, is_incomplete=False)
 
-    def vector_influence(self) -> Callable[[slice], Floats]:
-        """A function from a span of rows to their part of Z, where Z′Z is Cov(`vector`)."""
+    def vector_sampling(self) -> Sampling:
+        """How `vector` varies. Without thresholds, it counts as correlations in fixed units."""
         if self.latent is not None:
-            return self.latent.influence
-        assert self.rows is not None
+            assert self.rows is not None
+            latent, count = self.latent, comb(len(self.latent.levels), 2)
+            scales = np.sqrt(latent.covariances.diagonal())
+            units = np.outer(scales, scales)[np.triu_indices(len(scales), 1)].astype(np.float32)
+            adjusted = self.correlations.adjustment(standardised(latent.covariances))
+
+            def influence(span: slice) -> Floats:
+                part = latent.influence(span)
+                if count and not self.correlations.is_plain:
+                    part[:, -count:] = adjusted(part[:, -count:] / units) * units
+                return part
+
+            return self.rows.sampling(influence, self.size)
         assert self.weights is not None
-        on_pairs, units = self.rows.influence(self.correlations.matrix), self.weights**-0.5
-        return lambda span: np.pad(on_pairs(span), ((0, 0), (len(self.means), 0))) * units
+        p, units = len(self.means), self.weights**-0.5
+        pairs = self.correlations.sampling_of(margins=False)
+        return pairs.mapped(lambda part: np.pad(part, ((0, 0), (p, 0))) * units)
 
-    @cached_property
+    @property
     def shares(self) -> Floats:
-        """Each row's weight, as a share of them all."""
         assert self.rows is not None
-        weights = self.rows.weights
-        weights = np.ones(len(self.rows.values)) if weights is None else weights
-        return np.asarray(weights / weights.sum())
+        return self.rows.shares
 
-    @cached_property
+    @property
     def leverages(self) -> Floats:
-        """What multiplies a row's score, so that their squares sum to the variance of a mean."""
         assert self.rows is not None
-        return np.sqrt(self.shares / self.size) if self.rows.repeats else self.shares
+        return self.rows.leverages
 
 
 def _sized(sample: SampleMoments, is_of_pairs: bool) -> tuple[float, AnswerRows | None]:
@@ -150,4 +166,4 @@ def _sized(sample: SampleMoments, is_of_pairs: bool) -> tuple[float, AnswerRows 
         return sample.n_obs or _UNKNOWN_SIZE, rows
     if rows.weights is not None and rows.repeats:
         return float(rows.weights.sum()), rows
-    return len(rows.values), rows
+    return len(rows.values) // rows.copies, rows

@@ -113,7 +113,7 @@ def _fill(
     """Put each gap's expectation in `rows` and add up their `spread`; return the mean ln|Kₘₘ|."""
     p, total, volume = len(precision), 0.0, 0.0
     absent, memory, spare = np.zeros(p, np.int64), np.empty(p * p), np.empty(p * p)
-    block = memory[:0].reshape(0, 0)
+    block: Floats = memory[:0].reshape(0, 0)
     for row in range(len(rows)):
         is_new = row == 0
         for item in range(p):

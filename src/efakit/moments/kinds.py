@@ -13,9 +13,24 @@ from efakit.moments.polychoric import polychorics
 from efakit.moments.ranks import kendall, spearman
 from efakit.moments.rows import AnswerRows
 from efakit.moments.summary import Summary
-from efakit.moments.tables import MOST_VALUES
 
-MISSING_RULES = ("pairwise", "listwise", "fiml")
+MISSING_RULES = ("auto", "pairwise", "listwise", "fiml", "impute")
+
+
+@dataclass(frozen=True)
+class Rules:
+    """How to correlate.
+
+    A method that needs a likelihood `prefers_pearson`. Correlations that a model will be fitted to
+    are `steadied` against rare answers. If it `is_plain`, another program's numbers are wanted.
+    """
+
+    method: str = "auto"
+    missing: str = "auto"
+    seed: int = 0
+    prefers_pearson: bool = False
+    steadied: bool = False
+    is_plain: bool = False
 
 
 @dataclass(frozen=True)
@@ -41,8 +56,8 @@ def _latent(rows: AnswerRows) -> Found:
     return Found(matrix, sparse)
 
 
-def _full_information(rows: AnswerRows) -> Found:
-    means, covariances, converged = em_moments(rows.values, rows.weights)
+def _full_information(rows: AnswerRows, near: Floats | None) -> Found:
+    means, covariances, converged = em_moments(rows.values, rows.weights, near)
     if not converged:
         raise DataError(
             "The FIML estimate did not converge: some items share too few rows. Leave out those "
@@ -60,12 +75,14 @@ KINDS: dict[str, Callable[[AnswerRows], Found]] = {
     "mixed": _latent,
 }
 CORRELATIONS = ("auto", *KINDS)
-FROM_SUMMARY = ("pearson", *MOST_VALUES)
 
 
-def find(rows: AnswerRows | Summary, method: str, missing: str | None) -> Found:
+def find(
+    rows: AnswerRows | Summary, method: str, missing: str | None, near: Floats | None = None
+) -> Found:
+    """`near` is the matrix of which this is a replicate."""
     if isinstance(rows, Summary):
         if method == "polychoric":
             return Found(*polychorics(rows.tables))
         return Found(rows.moments.correlations())
-    return _full_information(rows) if missing == "fiml" else KINDS[method](rows)
+    return _full_information(rows, near) if missing == "fiml" else KINDS[method](rows)

@@ -1,7 +1,8 @@
 """The sample moments that WLSMV and ULSMV fit, and each row's influence on them.
 
-Each item is estimated by itself, and then each pair with its two items held. The influence is
-lavaan's, whose bread is made of outer products of scores and not of Hessians.
+Each item is estimated by itself, and then each pair with its two items held. The bread of the
+influence is made of outer products of scores, as in lavaan. That is wrong for continuous items
+that are not normal, so outside lavaan's estimators theirs is the expected Hessian.
 """
 
 from dataclasses import dataclass, field, replace
@@ -42,15 +43,21 @@ class LatentMoments:
     _influence: "_Influence" = field(repr=False, compare=False)
 
     @classmethod
-    def of(cls, rows: AnswerRows, covariates: Floats | None = None) -> "LatentMoments":
+    def of(
+        cls, rows: AnswerRows, covariates: Floats | None = None, as_lavaan: bool = True
+    ) -> "LatentMoments":
         """Raises a `MomentError` if these rows do not determine them."""
-        if rows.weights is not None and not rows.repeats:
-            # What is added to an empty cell is half a row, whatever the weights' scale.
+        if as_lavaan and rows.weights is not None and not rows.repeats:
+            # What lavaan adds to an empty cell is half a row, whatever the weights' scale.
             rows = replace(rows, weights=rows.weights / rows.weights.mean())
         _check_answers(rows)
         weights = np.ones(len(rows.values)) if rows.weights is None else rows.weights
         design = _Design.of(covariates, weights)
         margins = _margins(rows, design.scores, weights)
+        if not as_lavaan:
+            margins = [
+                replace(m, is_exact=True) if isinstance(m, Regression) else m for m in margins
+            ]
         pairs = _untabled_pairs(rows, margins)
         correlations, sparse = _correlations(rows, pairs)
         deviations = np.array([m.deviation if isinstance(m, Regression) else 1.0 for m in margins])
@@ -272,6 +279,11 @@ class _Influence:
         """Fill in how this pair's covariance follows its items, and return its own factor."""
         i, j = pair.first.item, pair.second.item
         rho, scale = self.correlations[i, j], self.deviations[i] * self.deviations[j]
+        if isinstance(pair.second, Regression) and pair.second.is_exact:
+            count = pair.first.weights @ (pair.second.weights > 0)
+            for item, other in ((i, j), (j, i)):
+                carried[item][-1, other] = 2 * rho * scale / (1 + rho**2)
+            return float(scale * (1 - rho**2) ** 2 / (1 + rho**2) / count)
         scores = pair.scores(rho, EVERY_ROW)
         weighted = pair.first.weights * scores
         factor = scale / max(weighted @ scores, LEAST_INFORMATION)

@@ -69,10 +69,13 @@ class Margin:
         scores: Floats = np.einsum("cr,crk->rk", self.gradients(span), self.jacobians(span))
         return scores
 
+    def _information(self) -> Floats:
+        scores = self._scores(EVERY_ROW)
+        return np.asarray(scores.T * self.weights @ scores)
+
     @cached_property
     def _bread(self) -> Floats:
-        scores = self._scores(EVERY_ROW)
-        products = scores.T * self.weights @ scores
+        products = self._information()
         if len(_flat_directions(products / self.weights.sum())):
             raise MomentError(
                 "An item has too few different answers for standard errors. If it has only two "
@@ -171,6 +174,7 @@ class Regression(Margin):
 
     scores: Floats
     deviation: float
+    is_exact: bool = False  # whether its influence holds for any distribution
 
     @classmethod
     def of(cls, item: int, values: Floats, covariates: Floats, weights: Floats) -> "Regression":
@@ -200,3 +204,11 @@ class Regression(Margin):
     def gradients(self, span: slice) -> Floats:
         z = self.scores[span]
         return -np.array([np.nan_to_num(z), ~np.isnan(z)])
+
+    def _information(self) -> Floats:
+        if not self.is_exact:
+            return super()._information()
+        design = self.jacobians(EVERY_ROW)[0]
+        information: Floats = design.T * self.weights @ design
+        information[-1, -1] *= 2
+        return information

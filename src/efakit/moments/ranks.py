@@ -29,6 +29,16 @@ def spearman(values: Floats, weights: Floats | None = None) -> Floats:
         return _finished(products / np.outer(spread, spread))
 
 
+def mid_ranks(values: Floats, weights: Floats | None = None) -> Floats:
+    """Each answer's centred rank among all answers to its item."""
+    codes, _, weights = _coded(values, weights)
+    ranks = [
+        np.append(_centred_ranks(contiguous(np.bincount(code + 1, weights)[1:])), np.nan)[code]
+        for code in codes
+    ]
+    return np.column_stack(ranks)
+
+
 def kendall(values: Floats, weights: Floats | None = None) -> Floats:
     """Kendall's tau-b. NaN marks a gap in `values`, and an undefined result."""
     codes, levels, weights = _coded(values, weights)

@@ -13,12 +13,13 @@ class Summariser:
     missing: str
 
     def __call__(self, chunk: Dataset) -> Summary:
-        return Summary.of(chunk.values, chunk.weights, self.method, self.missing)
+        return Summary.of(chunk, self.method, self.missing)
 
 
 DEFAULT_SUMMARY = Summariser("auto", "pairwise")
 
 
 def summarise(stream: Stream, method: str, missing: str) -> Summary:
+    missing = "listwise" if missing == "listwise" else "pairwise"
     summary: Summary = stream.reduced(Summariser(method, missing))
     return summary

@@ -1,18 +1,22 @@
 """All that Pearson and polychoric correlations need from rows, in a form that merges."""
 
 from dataclasses import dataclass, replace
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
-from efakit.core.arrays import Bools, Floats, Ints
+from efakit.core.arrays import Bools, Ints
 from efakit.core.limits import check_dense
+from efakit.moments.reservoir import Reservoir
 from efakit.moments.rows import AnswerRows, usable
 from efakit.moments.sums import PairwiseSums
-from efakit.moments.tables import MOST_VALUES, Tables, could_be_ordinal
+from efakit.moments.tables import MOST_VALUES, Tables, values_at_a_glance
 from efakit.moments.weights import WeightTotals
 
-Part = TypeVar("Part", PairwiseSums, Tables, WeightTotals)
+if TYPE_CHECKING:
+    from efakit.data.dataset import Dataset
+
+Part = TypeVar("Part", PairwiseSums, Reservoir, Tables, WeightTotals)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,7 +24,8 @@ class Summary:
     """The sums of any number of rows. With no usable row, every part is None.
 
     `sizes` count each item's values, until one has too many for the method: then the `tables` are
-    dropped for good. `complete` covers the rows without a gap.
+    dropped for good. `complete` covers the rows without a gap. The `sample` serves whatever needs
+    rows.
     """
 
     method: str
@@ -32,20 +37,21 @@ class Summary:
     pairwise: PairwiseSums | None = None
     complete: PairwiseSums | None = None
     counted: Tables | None = None
+    sample: Reservoir | None = None
 
     @classmethod
-    def of(cls, values: Floats, weights: Floats | None, method: str, missing: str) -> "Summary":
+    def of(cls, chunk: "Dataset", method: str, missing: str) -> "Summary":
         """The summary of one chunk."""
-        read, p = values.shape
+        read, p = chunk.values.shape
         empty = cls(method=method, rows_read=read, sizes=np.zeros(p, int))
-        values, weights = usable(values, weights, missing)
+        values, weights = usable(chunk.values, chunk.weights, missing)
         if not len(values):
             return empty
         rows = AnswerRows(values, np.ones(p, bool), weights)
         sizes = empty.sizes
         most = MOST_VALUES.get(method)
         if most is not None:
-            is_hopeless = method == "auto" and not could_be_ordinal(values)
+            is_hopeless = method == "auto" and values_at_a_glance(values).max() > most
             sizes = np.full(p, most + 1) if is_hopeless else rows.sizes
         is_counted = most is not None and sizes.max() <= most
         check_room(int(sizes.sum()) if is_counted else p, method, missing)
@@ -54,10 +60,11 @@ class Summary:
             sizes=sizes,
             rows_used=len(values),
             rows_complete=rows.rows_complete,
-            weights=None if weights is None else WeightTotals.of(weights),
+            weights=None if weights is None else WeightTotals.of(weights, chunk.are_frequencies),
             pairwise=rows.moments,
             complete=rows.complete,
             counted=rows.tables if is_counted else None,
+            sample=Reservoir.of(values, weights),
         )
 
     def merged(self, other: "Summary") -> "Summary":
@@ -75,6 +82,7 @@ class Summary:
             pairwise=_merged(self.pairwise, other.pairwise),
             complete=_merged(self.complete, other.complete),
             counted=tables if sizes.max() <= most else None,
+            sample=_merged(self.sample, other.sample),
         )
 
     def scaled(self, factor: float) -> "Summary":
@@ -89,7 +97,17 @@ class Summary:
             pairwise=self.moments.subset(columns),
             complete=self.complete and self.complete.subset(columns),
             counted=self.counted and self.counted.subset(columns),
+            sample=self.sample and self.sample.subset(columns),
         )
+
+    def sampled_rows(self) -> tuple[AnswerRows, float]:
+        """The sample, and its share of all rows."""
+        assert self.sample is not None
+        (values, weights), totals = self.sample.rows(), self.weights
+        rows = AnswerRows(values, self.ordinal)
+        if totals is not None:
+            rows = replace(rows, weights=weights * totals.scale, repeats=totals.frequencies)
+        return rows, len(values) / self.rows_used
 
     # Under the names that AnswerRows has, so that either can be correlated.
 

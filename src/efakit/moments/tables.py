@@ -11,11 +11,12 @@ from efakit.core.jit import kernel
 from efakit.core.limits import MOST_CATEGORIES
 from efakit.moments.counting import count_rows, sum_weights
 
-AUTO_CATEGORIES = 4
+AUTO_CATEGORIES = 7
 # The most values that an item may have, for each method that takes all items as ordinal.
 MOST_VALUES = {"auto": AUTO_CATEGORIES, "polychoric": MOST_CATEGORIES, "tetrachoric": 2}
 _GLANCE_ROWS = 50
 _SPAN = 128
+_MOST_REPEATS = 4
 
 
 @dataclass(frozen=True)
@@ -40,10 +41,10 @@ class Categories:
         return cls(codes, tuple(levels))
 
 
-def could_be_ordinal(values: Floats) -> bool:
-    """Whether, in the first few rows, every column has at most AUTO_CATEGORIES distinct values."""
-    steps = np.count_nonzero(np.diff(np.sort(values[:_GLANCE_ROWS], axis=0), axis=0) > 0, axis=0)
-    return bool(steps.max() < AUTO_CATEGORIES)
+def values_at_a_glance(values: Floats) -> Ints:
+    """How many different values each column has in the first few rows."""
+    steps = np.diff(np.sort(values[:_GLANCE_ROWS], axis=0), axis=0) > 0
+    return np.asarray(1 + np.count_nonzero(steps, axis=0))
 
 
 @kernel
@@ -79,10 +80,15 @@ class Tables:
     @classmethod
     def of(cls, categories: Categories, weights: Floats | None = None) -> "Tables":
         starts, codes = _starts(categories.levels), categories.codes
-        counts = (
-            count_rows(codes, starts) if weights is None else sum_weights(codes, starts, weights)
-        )
-        return cls(categories.levels, counts)
+        if weights is None:
+            return cls(categories.levels, count_rows(codes, starts))
+        if weights.min() == weights.max():
+            return cls(categories.levels, count_rows(codes, starts) * weights[0])
+        if weights.mean() < _MOST_REPEATS and (weights == weights.round()).all():
+            # As in a bootstrap: counting bits is so quick that repeating the rows pays.
+            repeated = codes.repeat(weights.astype(int), axis=0)
+            return cls(categories.levels, count_rows(repeated, starts))
+        return cls(categories.levels, sum_weights(codes, starts, weights))
 
     def merged(self, other: "Tables") -> "Tables":
         """The tables of both sets of rows, over the levels that either has."""
@@ -131,6 +137,28 @@ class Tables:
         means = np.add.reduceat(margins * levels, firsts) / totals
         squares = margins * (levels - np.repeat(means, np.diff(self.starts))) ** 2
         return means, np.sqrt(np.add.reduceat(squares, firsts) / totals)
+
+    def normal_score_moments(self) -> tuple[Floats, Floats]:
+        """Each item's variance and kurtosis, if a category scores its mean on the latent normal.
+
+        Near ρ = 0, a polychoric correlation is that of these scores over their two deviations.
+        """
+        firsts, margins = self.starts[:-1], self.counts.diagonal()
+        shares = margins / np.repeat(np.add.reduceat(margins, firsts), np.diff(self.starts))
+        lower, upper = np.exp(-(self.edges.T**2) / 2) / np.sqrt(2 * np.pi)
+        squares = ((lower - upper) / shares) ** 2
+        variances = np.add.reduceat(shares * squares, firsts)
+        return variances, np.add.reduceat(shares * squares**2, firsts) / variances**2
+
+    def blurred(self, shares: Floats) -> "Tables":
+        """With each item's share of the rows spread as if it were unrelated to the others."""
+        owners = np.repeat(np.arange(len(shares)), np.diff(self.starts))
+        margins = np.add.reduceat(self.counts, self.starts[:-1], axis=1)[:, owners]
+        unrelated = (
+            margins * margins.T / np.maximum(self.pair_counts(), 1e-300)[np.ix_(owners, owners)]
+        )
+        mixed = np.maximum(shares[owners], shares[owners, None]) * (owners != owners[:, None])
+        return Tables(self.levels, self.counts + mixed * (unrelated - self.counts))
 
     def pair_counts(self) -> Floats:
         """The rows that each pair of items shares."""

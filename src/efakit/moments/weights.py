@@ -3,40 +3,34 @@
 from dataclasses import dataclass
 
 from efakit.core.arrays import Floats
-from efakit.core.notes import Note
 
 
 @dataclass(frozen=True)
 class WeightTotals:
-    """`whole` weights are frequencies, and any others are sampling weights."""
+    """If the weights are not `frequencies`, they are sampling weights."""
 
     total: float
     squares: float
-    whole: bool
+    frequencies: bool
 
     @classmethod
-    def of(cls, weights: Floats) -> "WeightTotals":
-        whole = bool((weights == weights.round()).all())
-        return cls(float(weights.sum()), float(weights @ weights), whole)
+    def of(cls, weights: Floats, are_frequencies: bool) -> "WeightTotals":
+        """An SPSS file may declare fractions, which cannot count people."""
+        frequencies = are_frequencies and bool((weights == weights.round()).all())
+        return cls(float(weights.sum()), float(weights @ weights), frequencies)
 
     def merged(self, other: "WeightTotals") -> "WeightTotals":
         return WeightTotals(
-            self.total + other.total, self.squares + other.squares, self.whole and other.whole
+            self.total + other.total,
+            self.squares + other.squares,
+            self.frequencies and other.frequencies,
         )
 
     @property
     def scale(self) -> float:
         """The factor that makes sampling weights sum to Kish's effective sample size."""
-        return 1.0 if self.whole else self.total / self.squares
+        return 1.0 if self.frequencies else self.total / self.squares
 
     @property
     def size(self) -> float:
         return self.total * self.scale
-
-    def note(self) -> Note:
-        return Note(
-            "weights",
-            f"The weights are whole numbers, and were taken as frequencies: {self.size:,.0f} cases."
-            if self.whole
-            else f"The cases have sampling weights. Kish's effective N is {self.size:,.1f}.",
-        )

@@ -1,10 +1,13 @@
 """The sections that every report has: its notes, and what was read."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+
+import numpy as np
 
 from efakit.core.notes import Note, counted, listing
 from efakit.moments.correlation import Correlation
+from efakit.moments.sample import SampleMoments
 from efakit.report.model import Block, Cell, Notes, Paragraph, Table
 from efakit.report.numbers import bounded
 
@@ -14,6 +17,7 @@ _RULES = {
     "pairwise": "pairwise deletion",
     "listwise": "listwise deletion",
     "fiml": "full-information maximum likelihood",
+    "impute": "multiple imputation",
 }
 
 
@@ -26,7 +30,26 @@ def correlations_phrase(correlation: Correlation) -> str:
     kind = _KINDS.get(estimate.method, estimate.method.capitalize())
     if estimate.coverage > 1 - 1e-9 and estimate.rows_used == correlation.source.rows_read:
         return f"{kind} correlations; no answer was missing"
-    return f"{kind} correlations, with {_RULES[estimate.missing or 'pairwise']} for missing answers"
+    reason = f" (as {estimate.missing_reason})" * bool(estimate.missing_reason)
+    rule = _RULES[estimate.missing or "pairwise"]
+    return f"{kind} correlations, with {rule} for missing answers{reason}"
+
+
+def _size_sentences(estimate: SampleMoments) -> Iterator[str]:
+    if (total := estimate.total_weight) is not None:
+        yield (
+            f"The cases have sampling weights, and Kish's effective N is {total:,.1f}."
+            if estimate.sampling_weights
+            else f"By their frequencies, the rows stand for {total:,.0f} cases."
+        )
+    if (counts := estimate.pair_counts) is not None:
+        pairs = counts[np.triu_indices(len(counts), 1)]
+        yield (
+            f"Pairs of items share {pairs.min():,.0f} to {pairs.max():,.0f} rows, and N is their "
+            f"harmonic mean, {estimate.n_obs:,.1f}."
+        )
+    if estimate.summary is not None:
+        yield "The rows were read in chunks; tests and errors draw on a random sample of them."
 
 
 def data_blocks(correlation: Correlation) -> list[Block]:
@@ -40,6 +63,7 @@ def data_blocks(correlation: Correlation) -> list[Block]:
             f"{counted(source.rows_read, 'row')} read{origin}, {estimate.rows_used:,} used. "
             f"The analysis uses {correlations_phrase(correlation)}."
         ]
+        texts = [" ".join([*texts, *_size_sentences(estimate)])]
     texts.append(f"{counted(len(correlation.items), 'item')}: {listing(correlation.items, 200)}.")
     by_reason: dict[str, list[str]] = {}
     for column, reason in source.left_out.items():

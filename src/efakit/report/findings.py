@@ -7,10 +7,12 @@ from efakit.analyses.reviewing import ReviewRecord
 from efakit.analyses.solution import SolutionRecord
 from efakit.core.notes import counted, listing
 from efakit.extraction.methods import METHODS
+from efakit.inference.indices import YUAN
 from efakit.inference.statistics import FitStatistics
 from efakit.model.factors import SALIENT
 from efakit.report.model import Paragraph
 from efakit.report.numbers import bounded, decimal, p_statement, percent
+from efakit.report.retention import choice_sentence
 from efakit.report.solution import is_oblique
 
 
@@ -32,6 +34,8 @@ def findings_blocks(result: SolutionRecord) -> list[Paragraph]:
     if not result.is_constrained:
         texts[0] += f" Extraction: {METHODS[result.recipe.method].label}."
         texts[0] += f" Rotation: {result.recipe.rotation.describe()}." * (result.n_factors > 1)
+    if result.parallel is not None:
+        texts[0] += f" {choice_sentence(result.parallel, result.n_factors, result.noun)}"
     if is_oblique(result):
         between = model.phi[np.triu_indices(result.n_factors, 1)]
         low, high = bounded(between.min()).text, bounded(between.max()).text
@@ -48,7 +52,9 @@ def findings_blocks(result: SolutionRecord) -> list[Paragraph]:
 def fit_sentence(fit: FitStatistics) -> str:
     parts = []
     name, statistic, p = "Adjusted χ²" if fit.adjusted else "χ²", fit.chi_square, fit.p_value
-    if fit.chi_square_bartlett is not None:
+    if fit.test == YUAN:
+        name = "Small-sample χ²"
+    elif fit.chi_square_bartlett is not None and not fit.adjusted:
         name, statistic, p = "Bartlett-corrected χ²", fit.chi_square_bartlett, fit.p_value_bartlett
     if p is not None:
         parts.append(f"{name}({fit.df}) = {decimal(statistic).text}, {p_statement(p)}")

@@ -2,7 +2,7 @@
 
 from efakit.analyses.comparing import ComparisonRecord
 from efakit.analyses.fit import FitRecord
-from efakit.inference.indices import COMPARED, INDICES
+from efakit.inference.indices import BARTLETT, COMPARED, INDICES, LIKELIHOOD_RATIO, YUAN
 from efakit.inference.statistics import FitStatistics
 from efakit.report.model import Block, Cell, Paragraph, Table
 from efakit.report.numbers import bounded, decimal, p_statement, probability
@@ -10,7 +10,12 @@ from efakit.report.numbers import bounded, decimal, p_statement, probability
 
 def fit_blocks(fit: FitRecord) -> list[Table]:
     has_pairs = len(fit.items) > 1 and not fit.estimate.wide
-    return [_statistics(fit), *_forms(fit), *([_largest_residuals(fit)] if has_pairs else [])]
+    return [
+        _statistics(fit),
+        *_tests(fit),
+        *_forms(fit),
+        *([_largest_residuals(fit)] if has_pairs else []),
+    ]
 
 
 def index_cell(name: str, value: float | None) -> Cell:
@@ -65,13 +70,16 @@ def _differences(comparison: ComparisonRecord) -> Table:
 
 def _forms_note(fit: FitStatistics) -> str:
     if fit.index_form in (None, "standard"):
-        return ""
+        is_corrected = fit.test in (BARTLETT, YUAN)
+        return f"χ² has the {fit.test} correction; the indices do not." * is_corrected
     return f"The test is the {fit.test} χ². RMSEA, CFI and TLI are the {fit.index_form} forms."
 
 
 def _statistics(fit: FitRecord) -> Table:
     rows = []
     for name, index in INDICES.items():
+        if name.endswith("bartlett") and fit.test != LIKELIHOOD_RATIO:
+            continue
         if index.label and (cell := index_cell(name, getattr(fit, name))).text:
             if index.upper:
                 cell = Cell(f"[{cell.text}, {index_cell(name, getattr(fit, index.upper)).text}]")
@@ -79,6 +87,16 @@ def _statistics(fit: FitRecord) -> Table:
                 [Cell(index.label + ", adjusted" * (fit.adjusted and name == "chi_square")), cell]
             )
     return Table("Fit statistics", ["Statistic", "Value"], rows, _forms_note(fit))
+
+
+def _tests(fit: FitRecord) -> list[Table]:
+    rows = [
+        [Cell(name[0].upper() + name[1:]), decimal(value), decimal(df, 0), probability(p)]
+        for name, value, df, p in fit.tests.itertuples()
+    ]
+    note = "The last is the one to report. The others are given for comparison with other programs."
+    is_shown = len(rows) > 1 and fit.test != LIKELIHOOD_RATIO and fit.df > 0
+    return [Table("Tests of fit", ["Test", "χ²", "df", "p"], rows, note)] * is_shown
 
 
 def _forms(fit: FitRecord) -> list[Table]:

@@ -3,17 +3,21 @@
 from typing import Any
 
 from efakit.analyses.constrained import ConstrainedRecord
-from efakit.analyses.exploring import ExploratoryRecord
+from efakit.analyses.exploratory import ExploratoryRecord
 from efakit.analyses.full import FullAnalysis
 from efakit.core.notes import counted, listing
 from efakit.core.version import VERSION
+from efakit.data.dataset import WITHHELD
 from efakit.extraction.methods import METHODS
 from efakit.inference.constrained.assessment import INFERENCES
-from efakit.inference.indices import SHIFTED
+from efakit.inference.indices import SHIFTED, YUAN
+from efakit.inference.retention.choice import FEWEST_ITEMS, HIGHEST_CORRELATION, least_main_share
+from efakit.model.factors import SALIENT
 from efakit.moments.correlation import Correlation
 from efakit.presets import preset_named
 from efakit.report.context import correlations_phrase
 from efakit.report.model import Block, Code, Paragraph
+from efakit.report.numbers import bounded
 
 
 def methods_blocks(analysis: FullAnalysis) -> list[Block]:
@@ -27,9 +31,10 @@ def methods_blocks(analysis: FullAnalysis) -> list[Block]:
         test = result.statistics.test
         name = "mean-and-variance adjusted" if test == SHIFTED else f"{test} scaled"
         sentences.append(f"Fit was tested with the {name} chi-square.")
-    elif result.statistics.chi_square_bartlett is not None:
+    elif result.statistics.chi_square_bartlett is not None or result.statistics.test == YUAN:
+        name = "Yuan, Tian and Yanagihara" if result.statistics.test == YUAN else "Bartlett"
         sentences.append(
-            "Fit was tested with the chi-square under Bartlett's correction; fit indices derive "
+            f"Fit was tested with the chi-square under {name}'s correction; fit indices derive "
             "from the uncorrected statistic."
         )
     if result.statistics.index_form == "robust":
@@ -39,8 +44,9 @@ def methods_blocks(analysis: FullAnalysis) -> list[Block]:
         sentences.append(
             f"Intervals ({100 * bootstrap.level:g}%) come from "
             f"{bootstrap.n - bootstrap.n_failed:,} {kind} bootstrap "
-            "replicates aligned with the estimate: percentile intervals for loadings and "
-            "communalities, and normal intervals for any factor correlations."
+            "replicates aligned with the estimate: "
+            f"{'bias-corrected ' * bootstrap.is_bias_corrected}percentile intervals for loadings, "
+            "and normal intervals corrected for attenuation for any factor correlations."
         )
     if analysis.confirmation is not None:
         sentences.append(
@@ -70,7 +76,7 @@ def _data_sentences(correlation: Correlation) -> list[str]:
             f"{listing(f'{code:g}' if isinstance(code, float) else code for code in codes)} were "
             "treated as missing."
         )
-    if any(note.code == "weights" for note in estimate.notes):
+    if estimate.total_weight or any(note.code == "weights" for note in estimate.notes):
         sentences.append(
             f"Cases were weighted with {'sampling' if estimate.sampling_weights else 'frequency'} "
             "weights."
@@ -120,6 +126,15 @@ def _exploratory_sentences(result: ExploratoryRecord) -> list[str]:
             f"The number of {result.noun}s was chosen by parallel analysis (95th percentile of "
             f"the eigenvalues of {result.parallel.draws:,} random data sets)."
         )
+        if result.parallel.n_common_factors is not None:
+            sentences.append(
+                "Between the numbers that component and factor eigenvalues gave, we kept the "
+                f"largest at which every factor was the main one of {FEWEST_ITEMS} items loading "
+                f"{bounded(SALIENT).text} or more, no two factors correlated at "
+                f"{bounded(HIGHEST_CORRELATION).text}, and the main loadings made up "
+                f"{least_main_share(3):.0%} of all squared loadings ({least_main_share(2):.0%} "
+                "for two factors)."
+            )
     tolerance = preset_named(recipe.preset).paf_tolerance if recipe.method == "paf" else None
     details = f", stopping when no communality changed by {tolerance:g}" if tolerance else ""
     if result.extraction.starts > 1:
@@ -140,7 +155,11 @@ def reproduction(analysis: FullAnalysis) -> str:
     result = analysis.result
     source, recipe = result.correlation.source, result.recipe
     origin = repr(source.name) if source.name else "your_data"
-    lines = ["import efakit as ek", "", _call("data = ek.read", [origin], dict(source.options))]
+    reading = {
+        name: _Verbatim(f"your_{name}") if value is WITHHELD else value
+        for name, value in source.shareable_options.items()
+    }
+    lines = ["import efakit as ek", "", _call("data = ek.read", [origin], reading)]
     if source.half is not None:
         lines.append(f"data = ek.split(data, seed={source.half[0]})[{source.half[1]}]")
     if isinstance(result, ConstrainedRecord):
@@ -150,11 +169,18 @@ def reproduction(analysis: FullAnalysis) -> str:
             ")",
         ]
         lines.append(_call("result = ek.cfa", ["data", "model"], recipe.arguments("cfa")))
+        lines += [f"result = result.flip({factor!r})" for factor in result.flipped]
     else:
+        assert isinstance(result, ExploratoryRecord)
         options = recipe.arguments("efa") | {"rotation": _Verbatim(f"ek.{recipe.rotation!r}")}
         count = [str(options.pop("n_factors"))] * (result.parallel is None)
         lines.append(_call("result = ek.efa", ["data", *count], options))
-        if result.factors != recipe.factor_names():
+        names = recipe.factor_names()
+        if (numbers := result.arrangement) is not None:
+            lines += [f"result = result.flip({names[-n - 1]!r})" for n in numbers if n < 0]
+            if (names := tuple(names[abs(n) - 1] for n in numbers)) != recipe.factor_names():
+                lines.append(f"result = result.reorder({list(names)!r})")
+        if result.factors != names:
             lines.append(f"result = result.rename({list(result.factors)!r})")
     if (bootstrap := analysis.bootstrap) is not None:
         lines.append(

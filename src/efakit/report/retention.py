@@ -24,6 +24,7 @@ _RULES = {
     "kaiser": ("K1", "Eigenvalues above 1, for reference"),
 }
 _COLUMNS: dict[str, tuple[str, Callable[[float], Cell]]] = {
+    "pearson_eigenvalue": ("Pearson", decimal),
     "ekc_threshold": ("EKC", decimal),
     "map": ("MAP", partial(bounded, digits=4)),
     **{
@@ -34,13 +35,13 @@ _COLUMNS: dict[str, tuple[str, Callable[[float], Cell]]] = {
 
 
 def retention_sections(result: RetentionRecord) -> Sections:
-    found = counted(result.n_factors, "factor") if result.n_factors else "no factor"
+    found = choice_sentence(result.parallel, result.n_factors).replace(" 0 factors", " no factor")
     rules = [
         [*map(Cell, _RULES[rule]), Cell("no answer") if k is None else decimal(k, 0)]
         for rule, k in result.suggestions.items()
     ]
     findings: list[Block] = [
-        Paragraph(f"Parallel analysis suggests {found}."),
+        Paragraph(found),
         Table("Suggestions", ["Rule", "Meaning", "Factors"], rules, stubs=2),
     ]
     evidence = [parallel_table(result.parallel, len(result.table) - 1)]
@@ -73,7 +74,10 @@ def parallel_table(parallel: ParallelAnalysis, count: int | None = None) -> Tabl
 
 
 def _criteria_table(result: RetentionRecord) -> Table:
-    table, suggestions = result.table[list(_COLUMNS)].dropna(axis=1, how="all"), result.suggestions
+    table, suggestions = (
+        result.table.reindex(columns=list(_COLUMNS)).dropna(axis=1, how="all"),
+        result.suggestions,
+    )
     titles, formats = zip(*(_COLUMNS[name] for name in table.columns), strict=True)
     rows = [
         [
@@ -87,4 +91,15 @@ def _criteria_table(result: RetentionRecord) -> Table:
         "EKC: what the component eigenvalue must exceed. MAP: mean squared partial correlation. "
         f"Extraction: {METHODS[result.recipe.method].label}."
     )
+    if "pearson_eigenvalue" in table:
+        note += " EKC and BIC assume Pearson correlations, and so use those and their eigenvalues."
     return Table("Criteria and fit", ["k", "Chosen by", *titles], rows, note, stubs=2)
+
+
+def choice_sentence(parallel: ParallelAnalysis, chosen: int, noun: str = "factor") -> str:
+    if chosen <= parallel.n_components:
+        return f"Parallel analysis suggests {counted(parallel.n_components, noun)}."
+    return (
+        f"Parallel analysis suggests {parallel.n_components} to {parallel.n_common_factors} "
+        f"factors, and {chosen} is the most that gives each a clear set of items."
+    )

@@ -36,7 +36,10 @@ def screening_sections(result: ScreeningRecord) -> Sections:
 
 def _factorability(result: ScreeningRecord) -> Iterator[Block]:
     if result.kmo is not None:
-        yield Paragraph(f"Kaiser–Meyer–Olkin sampling adequacy: KMO = {bounded(result.kmo).text}.")
+        on = ", on Pearson correlations" * (result.correlation.estimate.answers is not None)
+        yield Paragraph(
+            f"Kaiser–Meyer–Olkin sampling adequacy: KMO = {bounded(result.kmo).text}{on}."
+        )
     if result.bartlett_p_value is not None:
         yield Paragraph(
             f"Bartlett's test of sphericity, for Pearson correlations: χ²({result.bartlett_df}) = "

@@ -23,11 +23,8 @@ def _number_of_factors(analysis: FullAnalysis) -> list[Block]:
     asked = f"The analyst asked for {counted(result.n_factors, result.noun)}."
     if result.is_constrained or parallel is None:
         return [] if result.is_constrained else [Paragraph(asked)]
-    choice = "" if result.parallel else f"{asked} "
-    return [
-        Paragraph(f"{choice}Parallel analysis suggests {parallel.n_factors}."),
-        parallel_table(parallel),
-    ]
+    advice = Paragraph(f"{asked} Parallel analysis of components suggests {parallel.n_factors}.")
+    return [*[advice] * (result.parallel is None), parallel_table(parallel)]
 
 
 def _solution(analysis: FullAnalysis) -> list[Block]:

@@ -40,7 +40,8 @@ def _solution_intervals(bootstrap: BootstrapRecord) -> list[Table]:
         for i in item_order(model.loadings)
     ]
     note = (
-        f"Percentile intervals from {bootstrap.n - bootstrap.n_failed:,} bootstrap replicates; "
+        f"{'Bias-corrected p' if bootstrap.is_bias_corrected else 'P'}ercentile intervals from "
+        f"{bootstrap.n - bootstrap.n_failed:,} bootstrap replicates; "
         "those of salient loadings are in bold. Kept = replicates in which the item kept its main "
         "factor."
     )
@@ -69,7 +70,8 @@ def _solution_intervals(bootstrap: BootstrapRecord) -> list[Table]:
                 f"{level} intervals of the {result.noun} correlations",
                 [result.noun.capitalize(), *result.factors[:-1]],
                 rows,
-                "The estimate ± z times the bootstrap root-mean-square error.",
+                "Sampling noise draws these correlations towards zero. The intervals allow for "
+                "that, and so are not centred on the estimates.",
             )
         )
     return tables

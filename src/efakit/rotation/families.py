@@ -110,7 +110,7 @@ class Simplimax(Criterion):
     Parameters
     ----------
     n_zeros : int, optional
-        How many loadings should be near zero. By default as many as there are items, as in
+        How many loadings should be near zero. By default all but one for each item, as in
         GPArotation.
     """
 
@@ -119,5 +119,5 @@ class Simplimax(Criterion):
     function: CriterionKernel = fixed(criteria.simplimax)
 
     def options(self, n_items: int, n_factors: int) -> tuple[float, ...]:
-        count = n_items if self.n_zeros is None else self.n_zeros
+        count = n_items * max(1, n_factors - 1) if self.n_zeros is None else self.n_zeros
         return (check_count("n_zeros", count, 1, n_items * n_factors),)

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from efakit.analyses.constrained import ConstrainedRecord
-from efakit.analyses.exploring import ExploratoryRecord
+from efakit.analyses.exploratory import ExploratoryRecord
 from efakit.analyses.solution import SolutionRecord
+from efakit.core.deferred import Deferred
 from efakit.estimators.problem import Problem
 from efakit.extraction.solution import Extraction
 from efakit.inference.constrained.modification import Modification
@@ -71,6 +72,7 @@ def _write_exploratory(record: ExploratoryRecord) -> Saved:
             "extraction": written(record.extraction, _EXTRACTION),
             "rotation": written(record.rotated, _ROTATED) | {"minima": minima},
             "parallel": record.parallel and written(record.parallel, _PARALLEL),
+            "arrangement": record.arrangement,
         },
     }
 
@@ -95,6 +97,7 @@ def _read_exploratory(saved: Saved, _: object, **shared: Any) -> ExploratoryReco
         ),
         parallel=details["parallel"]
         and ParallelAnalysis(**restored(details["parallel"], _PARALLEL)),
+        arrangement=details["arrangement"] and tuple(details["arrangement"]),
     )
 
 
@@ -117,6 +120,7 @@ def _write_constrained(record: ConstrainedRecord) -> Saved:
             "numbers": [row.free if row.free >= 0 else None for row in rows],
             "moments": [written(group, _MOMENTS) for group in problem.groups],
             "covariance": record.covariance,
+            "leverage": record.leverage.value,
             "converged": record.converged,
             "modifications": [*map(list, record.modifications)] if needs_rows else None,
             "notes": written_notes(record.input_notes),
@@ -157,7 +161,10 @@ def _read_constrained(
         syntax=details["model"],
         problem=Problem(table, groups),
         solution=np.array([free[number] for number in range(len(free))]),
-        covariance=None if covariance is None else np.reshape(covariance, (len(free), len(free))),
+        uncertainty=Deferred.known(
+            None if covariance is None else np.reshape(covariance, (len(free), len(free)))
+        ),
+        leverage=Deferred.known(details["leverage"]),
         converged=details["converged"],
         input_notes=restored_notes(details["notes"]),
         saved_modifications=None if found is None else [Modification(*each) for each in found],

@@ -38,10 +38,13 @@ def _from_1(old: _Saved) -> _Saved:
         "min_uniqueness": 0.005,
         "estimator": "auto",
         "parameterization": "delta",
+        "basis": "correlations",
         **dict.fromkeys(("group", "equal", "partial", "cluster", "ordered")),
         **old.get("recipe", {}),
     }
     rotation = options.get("rotation", {"name": "oblimin", "options": {}})
+    if rotation["name"] == "simplimax" and rotation["options"].get("n_zeros") is None:
+        rotation = rotation | {"options": rotation["options"] | {"n_zeros": len(old["items"])}}
     is_latent = sample["method"] in ("polychoric", "mixed")
     if old["kind"] == "exploratory":
         estimator, rows, details = options["method"], _explored_rows(old), _explored_details(old)
@@ -60,6 +63,14 @@ def _from_1(old: _Saved) -> _Saved:
     test = "scaled and shifted" if fit["adjusted"] else "likelihood ratio"
     blank = [None] * len(columns["lhs"])
     renamed = {"correlation": sample.pop("method"), "correlations": sample.pop("matrix")}
+    if (parallel := old.get("parallel")) is not None:
+        message = (
+            f"The number of factors was not given, and came from parallel analysis of "
+            f"{parallel['draws']:,} random data sets."
+        )
+        chosen = {"code": "parallel_analysis", "message": message, "items": []}
+        source = source | {"notes": [chosen, *source["notes"]]}
+    unknown = dict.fromkeys(("name", "eigenvalues", "answers", "pair_counts", "total_weight"))
     return {
         "kind": old["kind"],
         "estimator": estimator,
@@ -69,10 +80,11 @@ def _from_1(old: _Saved) -> _Saved:
         | {key: source[key] for key in ("rows_read", "left_out", "labels", "notes", "half")},
         "options": options
         | {"rotation": {"name": rotation["name"], "settings": rotation["options"]}},
-        "groups": [{"name": None, "eigenvalues": None, **sample, **renamed}],
+        "groups": [{**unknown, **sample, **renamed, "missing_reason": ""}],
         "pooled": None,
         "fit": {key: fit[key] for key in _FIT_FIELDS}
-        | {"test": None if fit["chi_square"] is None else test, "unscaled": None, "forms": []}
+        | {"test": None if fit["chi_square"] is None else test, "forms": []}
+        | {"likelihood_ratio": None if fit["adjusted"] else fit["chi_square"]}
         | {"indices": {key: fit[key] for key in fit if key not in _FIT_FIELDS}},
         "parameters": columns | {"group": blank, "label": blank},
         "details": details,
@@ -105,6 +117,7 @@ def _explored_details(old: _Saved) -> _Saved:
         "rotation": {key: rotated[key] for key in ("transform", "criterion", "converged")}
         | {"minima": minima},
         "parallel": old["parallel"],
+        "arrangement": None,
     }
 
 
@@ -134,6 +147,7 @@ def _constrained(old: _Saved, is_latent: bool) -> tuple[Iterator[_Row], _Saved]:
         "numbers": [next(numbers) if cell[3] else None for cell in cells],
         "moments": [moments],
         "covariance": old["covariance"] and _rescaled(old["covariance"], free),
+        "leverage": None,
         "converged": old["converged"],
         "modifications": None,
         "notes": old["notes"],

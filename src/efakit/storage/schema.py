@@ -10,10 +10,12 @@ import numpy as np
 
 from efakit.analyses.constrained import ConstrainedRecord
 from efakit.analyses.solution import SolutionRecord
+from efakit.core.deferred import Deferred
 from efakit.core.errors import OptionError
 from efakit.data.dataset import Source
 from efakit.inference.indices import INDICES, Form
 from efakit.inference.statistics import FitStatistics
+from efakit.moments.answers import Answers
 from efakit.moments.correlation import Correlation
 from efakit.moments.sample import SampleMoments
 from efakit.moments.wide import Wide
@@ -26,6 +28,7 @@ from efakit.storage.kinds import RESULT_KINDS
 
 def to_schema(record: SolutionRecord) -> Saved:
     kind = "constrained" if record.is_constrained else "exploratory"
+    source = record.correlation.source
     samples: dict[str | None, SampleMoments] = {None: record.correlation.estimate}
     if isinstance(record, ConstrainedRecord) and len(record.problem.groups) > 1:
         if record.view is not None:
@@ -35,7 +38,7 @@ def to_schema(record: SolutionRecord) -> Saved:
         "kind": kind,
         "items": record.items,
         "factors": record.factors,
-        "source": written(record.correlation.source, _SOURCE),
+        "source": written(source, _SOURCE) | {"read_options": source.shareable_options},
         "options": written(record.recipe, _OPTIONS)
         | {"rotation": _rotation(record.recipe.rotation)},
         "groups": [{"name": name, **_sample(sample)} for name, sample in samples.items()],
@@ -74,8 +77,10 @@ def from_schema(saved: Saved) -> SolutionRecord:
         samples,
         correlation=Correlation.assemble(sample, tuple(saved["items"]), source),
         factors=tuple(saved["factors"]),
-        statistics=FitStatistics(
-            **restored(saved["fit"], _FIT), forms=forms, saved=saved["fit"]["indices"]
+        assessment=Deferred.known(
+            FitStatistics(
+                **restored(saved["fit"], _FIT), forms=forms, saved=saved["fit"]["indices"]
+            )
         ),
         recipe=Options(
             **options,
@@ -88,14 +93,16 @@ def from_schema(saved: Saved) -> SolutionRecord:
 _SOURCE = keys("file:name rows_read left_out labels read_options:options notes half")
 _OPTIONS = keys(
     "n_factors orthogonal correlation missing n_obs method preset seed starts min_uniqueness "
-    "estimator group equal partial cluster ordered parameterization"
+    "estimator group equal partial cluster ordered parameterization basis"
 )
 _SAMPLE = keys(
     "n_obs rows_used correlation:method missing coverage sampling_weights "
-    "means deviations correlations:stored notes"
+    "means deviations correlations:stored notes missing_reason pair_counts total_weight"
 )
+_ANSWERS = keys("correlations:matrix levels thresholds")
 _FIT = keys(
-    "df n_parameters n_obs srmr adjusted discrepancy log_likelihood chi_square notes test unscaled"
+    "df n_parameters n_obs srmr adjusted discrepancy log_likelihood chi_square notes test "
+    "likelihood_ratio"
 )
 _FORM = keys(
     "statistic df baseline baseline_df size factor baseline_factor rmsea_df interval "
@@ -104,12 +111,19 @@ _FORM = keys(
 
 
 def _sample(sample: SampleMoments) -> Saved:
-    return written(sample, _SAMPLE) | {"eigenvalues": sample.wide and sample.wide.eigenvalues}
+    return written(sample, _SAMPLE) | {
+        "eigenvalues": sample.wide and sample.wide.eigenvalues,
+        "answers": sample.answers and written(sample.answers, _ANSWERS),
+    }
 
 
 def _restored_sample(saved: Saved) -> SampleMoments:
     wide = None if saved["eigenvalues"] is None else Wide(np.array(saved["eigenvalues"]))
-    return SampleMoments(**restored(saved, _SAMPLE), wide=wide)
+    answers = saved["answers"] and Answers(
+        np.array(saved["answers"]["correlations"]),
+        *(tuple(map(np.array, saved["answers"][key])) for key in ("levels", "thresholds")),
+    )
+    return SampleMoments(**restored(saved, _SAMPLE), wide=wide, saved_answers=answers)
 
 
 def _rotation(rotation: Rotation) -> Saved:

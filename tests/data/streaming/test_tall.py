@@ -11,8 +11,10 @@ from support import survey
 
 import efakit as ek
 from efakit.core import limits
+from efakit.data.dataset import Dataset
 from efakit.data.streaming.passes import merge_in_tree
 from efakit.moments.from_rows import estimate_correlations, estimate_from_summary
+from efakit.moments.kinds import Rules
 from efakit.moments.summary import Summary
 from efakit.moments.sums import PairwiseSums
 
@@ -53,11 +55,12 @@ def assert_same(streamed, held):
 def test_merging_in_any_order_at_a_huge_mean():
     values = survey().to_numpy() + 1e9
     values[:500, 2] = values[1000:1100, :] = values[2000::7, 4] = np.nan
-    parts = [Summary.of(chunk, None, "auto", "pairwise") for chunk in np.split(values, 30)]
-    items = tuple("abcdefgh")
-    expected = estimate_correlations(values - 1e9, items, "auto", "pairwise")
+    items, rules = tuple("abcdefgh"), Rules(missing="pairwise")
+    chunks = (Dataset.bare(chunk, items) for chunk in np.split(values, 30))
+    parts = [Summary.of(chunk, "auto", "pairwise") for chunk in chunks]
+    expected = estimate_correlations(Dataset.bare(values - 1e9, items), rules)
     for total in (merge_in_tree(parts, Summary.merged), reduce(Summary.merged, parts[::-1])):
-        estimate = estimate_from_summary(total, items, "pairwise")
+        estimate = estimate_from_summary(total, items, rules)
         assert_allclose(estimate.matrix, expected.matrix, rtol=0, atol=1e-12)
         assert estimate.n_obs == expected.n_obs
 
@@ -82,9 +85,9 @@ def test_same_as_in_memory(saved, categories, missing, weights):
 
 @pytest.mark.parametrize(("late", "method"), [(0, "pearson"), (2, "polychoric")])
 def test_auto_counts_the_values_of_all_chunks(saved, late, method):
-    frame = survey(4)
-    frame.loc[:2000, "q1"] = frame["q1"].clip(upper=3)
-    frame.loc[2001:2500, "q1"] = 4
+    frame = survey(7)
+    frame.loc[:2000, "q1"] = frame["q1"].clip(upper=6)
+    frame.loc[2001:2500, "q1"] = 7
     frame.loc[2501:, "q1"] = late
     streamed = ek.correlate(saved(frame))
     assert streamed.method == method
@@ -141,7 +144,7 @@ def test_last_line_that_is_no_row(tmp_path):
     with pytest.raises(ek.DataError, match=r"a\.csv: Row 3001 "):
         ek.correlate(path)
     path.write_text(frame.to_csv(index_label="id") + "Total" + ",1" * 8)
-    streamed = ek.correlate(path)
+    streamed = ek.correlate(path, "pearson")
     assert_allclose(streamed.matrix, frame.corr(), rtol=0, atol=1e-10)
     assert "footer" in [note.code for note in streamed.notes]
 
@@ -181,17 +184,15 @@ def test_analyses(saved, tmp_path, categories):
     result, expected = ek.efa(path), ek.efa(frame)
     assert result.n_factors == ek.retain(path, draws=50).n_factors == 2
     assert_allclose(result.parallel.null_upper, expected.parallel.null_upper, 1e-10)
-    assert (result.fit.chi_square is None) == bool(categories)
+    assert_allclose(result.fit.chi_square, expected.fit.chi_square, 1e-4)
     assert_allclose(ek.cfa(path, model).loadings, ek.cfa(frame, model).loadings, atol=1e-8)
     assert_allclose(result.drop(["q8"]).loadings, expected.drop(["q8"]).loadings, atol=1e-8)
     assert "no_rows" in [note.code for note in ek.screen(path).notes]
     result.save(tmp_path / "saved.json")
     assert_array_equal(ek.load(tmp_path / "saved.json").loadings, result.loadings)
-    if categories:
-        with pytest.raises(ek.ModelError, match="rows are needed"):
-            result.bootstrap(20)
-    else:
-        assert (result.bootstrap(50).loadings_se > 0).all(axis=None)
+    errors = expected.standard_errors().loadings
+    assert_allclose(result.standard_errors().loadings, errors, 1e-3)
+    assert_allclose(result.bootstrap(400).loadings_se, errors, 0.2)
 
 
 def test_total_score_is_found_despite_gaps(saved):
@@ -207,8 +208,6 @@ def test_what_needs_the_rows_is_refused(saved):
     for options in (
         {"method": "spearman"},
         {"method": "kendall"},
-        {"method": "mixed"},
-        {"missing": "fiml"},
     ):
         with pytest.raises(ek.OptionError, match="into a pandas table"):
             ek.correlate(path, **options)
@@ -268,3 +267,30 @@ def test_parquet_columns_of_several_types(tmp_path):
     path = write(frame, tmp_path / "rows.parquet")
     items = list(frame.columns[::-1])
     assert_same(ek.correlate(path, items=items), ek.correlate(frame, items=items))
+
+
+@pytest.mark.parametrize("categories", [None, 5])
+def test_a_sample_of_the_rows_serves_the_test_and_the_errors(saved, monkeypatch, categories):
+    monkeypatch.setattr("efakit.moments.reservoir._SAMPLE_ROWS", (1500, 1500))
+    frame, model = survey(categories, 0.1, rows=6000), "F =~ q1 + q2 + q3 + q5; G =~ q6 + q7 + q8"
+    path = saved(frame)
+    for fit in (lambda x, **o: ek.efa(x, 2, **o), lambda x, **o: ek.cfa(x, model, **o)):
+        streamed, held = fit(path), fit(frame, missing="pairwise")
+        assert_allclose(streamed.loadings, held.loadings, atol=1e-7)
+        assert_allclose(streamed.fit.chi_square, held.fit.chi_square, 0.1)
+        assert_allclose(streamed.fit.rmsea, held.fit.rmsea, atol=0.004)
+        errors = held.standard_errors().loadings
+        assert_allclose(streamed.standard_errors().loadings, errors, 0.15)
+        drawn = (result.bootstrap(200).loadings_se for result in (streamed, held))
+        assert_allclose(*drawn, 0.3, atol=1e-9)
+
+
+@pytest.mark.parametrize(("categories", "rule"), [(None, "fiml"), (5, "impute")])
+def test_gaps_that_depend_on_answers_are_mended_on_the_sample(saved, monkeypatch, categories, rule):
+    monkeypatch.setattr("efakit.moments.reservoir._SAMPLE_ROWS", (1500, 1500))
+    frame = survey(categories)
+    frame.loc[frame.q1 + frame.q2 > (frame.q1 + frame.q2).median(), ["q3", "q4"]] = np.nan
+    result = ek.efa(saved(frame), 2)
+    assert (result.recipe.missing, result.correlation.estimate.rows_used) == (rule, 1500)
+    assert "random 50.0% of the rows" in result.notes[-1].message
+    assert_allclose(result.communalities, ek.efa(frame, 2).communalities, atol=0.1)

@@ -44,6 +44,7 @@ class Coding:
             index=table.index,
             source=self.source,
             weights=self.plan.weighting.values(table) if self.plan.weighting else None,
+            are_frequencies=bool(self.plan.weighting and self.plan.weighting.counts_people),
             ordered=self.ordered,
             identifiers=table.as_given(identifiers) if identifiers else None,
             selection=self.selection,

@@ -93,6 +93,7 @@ def revised(dataset: Dataset, request: ReadOptions) -> Dataset:
         weights=after.weights
         if is_reweighted or dataset.weights is None
         else dataset.weights[rows],
+        are_frequencies=(after if is_reweighted else dataset).are_frequencies,
         ordered=(dataset.ordered | after.ordered).intersection(after.items),
         identifiers=None if dataset.identifiers is None else dataset.identifiers.iloc[rows],
     )
@@ -110,6 +111,7 @@ def continued(before: Source, after: Source, request: ReadOptions) -> Source:
         after,
         name=before.name,
         half=before.half,
+        whole=before.whole,
         left_out={
             name: before.left_out.get(name, why) if why == "not chosen" else why
             for name, why in after.left_out.items()

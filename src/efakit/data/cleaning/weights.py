@@ -42,6 +42,10 @@ class Weighting:
             raise OptionError(f"{option} must name one column, not {asked!r}.")
         return cls(option, table.names[column])
 
+    @property
+    def counts_people(self) -> bool:
+        return self.is_declared or self.option == "frequencies"
+
     def values(self, table: RawTable) -> Floats:
         """For the rows of a parsed table."""
         if self.given is not None:

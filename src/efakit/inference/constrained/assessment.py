@@ -5,12 +5,13 @@ from dataclasses import replace
 from efakit.estimators.constrained import degrees_of_freedom
 from efakit.inference.constrained.base import Inference, root_mean_square_residual
 from efakit.inference.constrained.normal import HuberWhite, Likelihood, MeanScaled, Shifted
-from efakit.inference.constrained.pairwise import ResidualBased
+from efakit.inference.constrained.residual import ResidualBased
 from efakit.inference.constrained.squares import DiagonallyWeighted, UnitFree, Unweighted
 from efakit.inference.indices import Form
+from efakit.inference.robust import with_robust
 from efakit.inference.statistics import FitStatistics, noting_df
 
-# The last two are what "auto" comes to, where plain maximum likelihood would not be valid.
+# The last two are what "auto" comes to, wherever there are rows.
 INFERENCES: dict[str, type[Inference]] = {
     "ml": Likelihood,
     "mlm": MeanScaled,
@@ -33,19 +34,30 @@ def untested_fit(inference: Inference, n_obs: float | None) -> FitStatistics:
     )
 
 
-def tested_fit(inference: Inference) -> FitStatistics:
-    """With the estimator's test, and each form of the indices that it has."""
+def fit_with_test(inference: Inference, likelihood: Likelihood | None = None) -> FitStatistics:
+    """With the estimator's test, and each form of the indices that it has.
+
+    `likelihood` adds the plain statistics to those of an estimator that does not use them.
+    """
     size, n_groups = inference.problem.size, inference.table.n_groups
     fit, (statistic, baseline) = untested_fit(inference, size), inference.statistics
     df, baseline_df = fit.df, inference.baseline_df
-    fit = replace(fit, chi_square=statistic, test=inference.test, size=size)
-    if isinstance(inference, Likelihood):
-        fit = replace(fit, log_likelihood=inference.log_likelihood, discrepancy=statistic / size)
-    fit = replace(fit, adjusted=inference.is_scaled)
-    if df <= 0 or not baseline_df:
-        return noting_df(fit)
+    fit = replace(
+        fit, chi_square=statistic, test=inference.test, size=size, adjusted=inference.is_scaled
+    )
     standard = Form(statistic, df, baseline, baseline_df, inference.size / n_groups)
     forms = {"standard": standard} if inference.is_lavaans else {}
+    if likelihood := inference if isinstance(inference, Likelihood) else likelihood:
+        ratio, independence = likelihood.statistics
+        fit = replace(
+            fit,
+            log_likelihood=likelihood.log_likelihood,
+            discrepancy=ratio / size,
+            likelihood_ratio=ratio,
+        )
+        forms = {"standard": Form(ratio, df, independence, baseline_df, size / n_groups)}
+    if df <= 0 or not baseline_df:
+        return noting_df(fit)
     if inference.is_scaled:
         own, other = inference.scalings
         if min(own.trace, other.trace) <= 0:
@@ -55,7 +67,7 @@ def tested_fit(inference: Inference) -> FitStatistics:
                 "clusters, so tests of fit are withheld. Try estimator='mlm'.",
             )
         scaled = own.applied(statistic, df)
-        fit = replace(fit, chi_square=scaled, unscaled=statistic)
+        fit = replace(fit, chi_square=scaled)
         forms["scaled"] = standard._replace(
             statistic=scaled, baseline=other.applied(baseline, baseline_df)
         )
@@ -70,22 +82,4 @@ def tested_fit(inference: Inference) -> FitStatistics:
                 interval=scaled,
                 unit=own.unit(df),
             )
-    if (robust := inference.robust) is not None and robust.trace > 0:
-        forms["robust"] = Form(
-            robust.statistic,
-            df,
-            robust.baseline,
-            baseline_df,
-            size / n_groups,
-            robust.trace / (robust.df or df),
-            robust.baseline_trace / baseline_df,
-            robust.df,
-        )
-        if robust.is_smoothed:
-            fit = fit.noting(
-                "smoothed_for_indices",
-                "The polychoric matrix is not positive definite, so it was smoothed for the "
-                "robust RMSEA, CFI and TLI, which are then rough. The estimates and the test do "
-                "not need it.",
-            )
-    return replace(fit, forms=forms)
+    return with_robust(replace(fit, forms=forms), inference.robust, baseline_df, size / n_groups)

@@ -12,6 +12,7 @@ from efakit.estimators.problem import Point
 from efakit.inference.adjusted import scaled_and_shifted
 from efakit.inference.constrained.sandwich import Sandwich
 from efakit.inference.indices import SHIFTED
+from efakit.inference.robust import Robust
 
 
 class Scaling(NamedTuple):
@@ -29,17 +30,6 @@ class Scaling(NamedTuple):
 
     def unit(self, df: int) -> float:
         return self.trace / df if self.square_trace is None else sqrt(self.square_trace / df)
-
-
-class Robust(NamedTuple):
-    """The likelihood's misfit had all been observed, and its mean under a true model."""
-
-    statistic: float
-    trace: float
-    baseline: float
-    baseline_trace: float
-    df: int | None = None  # if it is not the model's
-    is_smoothed: bool = False
 
 
 class Inference(ABC):

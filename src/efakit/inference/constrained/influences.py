@@ -11,10 +11,9 @@ import numpy as np
 from efakit.core.arrays import Floats, Ints
 from efakit.core.jit import kernel
 from efakit.estimators.likelihood import Normal
-from efakit.inference.sampling import Sampling
 from efakit.model.table import ParameterTable
 from efakit.moments.groups import Group
-from efakit.moments.rows import pair_places
+from efakit.moments.sampling import Sampling
 
 
 def modelled_cells(table: ParameterTable) -> tuple[Ints, Ints, Ints]:
@@ -32,11 +31,16 @@ def _cells(m: int, p: int, has_means: bool) -> tuple[Ints, Ints, Ints]:
 def sampled(group: Group, influence: Callable[[slice], Floats], width: int) -> Sampling:
     """The group's rows, or its clusters, as the independent units."""
     assert group.rows is not None
-    rows = Sampling(influence, len(group.rows.values), group.size)
+    return clustered(group, group.rows.sampling(influence, group.size), width)
+
+
+def clustered(group: Group, rows: Sampling, width: int) -> Sampling:
     if group.clusters is None:
         return rows
+    assert group.rows is not None
     if group.rows.repeats and (weights := group.rows.weights) is not None:
         # The copies of a row are in one cluster, and so add up in full.
+        influence = rows.influence
         rows = rows._replace(influence=lambda span: influence(span) * weights[span, None] ** 0.5)
     return rows.clustered(group.clusters, width)
 
@@ -115,24 +119,6 @@ def margin_scores(baseline: Normal, m: int) -> Sampling:
         return np.asarray(np.nan_to_num(both) * group.leverages[span, None])
 
     return sampled(group, influence, 2 * len(units))
-
-
-def pairwise_rows(group: Group, table: ParameterTable) -> Sampling:
-    """Each row's influence on the means, the log deviations and the pairwise correlations."""
-    rows, (_, first, second) = group.rows, modelled_cells(table)
-    assert rows is not None
-    on_pairs, p = rows.influence(group.correlations.matrix), len(table.items)
-    places = np.select(
-        [first == 0, first == second],
-        [second - 1, p + second - 1],
-        2 * p + pair_places(p)[first - 1, second - 1],
-    )
-
-    def influence(span: slice) -> Floats:
-        parts = rows.mean_influence(span), rows.scale_influence(span), on_pairs(span)
-        return np.hstack(parts, dtype=np.float32)[:, places]
-
-    return sampled(group, influence, len(first))
 
 
 def normal_weight(precision: Floats, first: Ints, second: Ints) -> Callable[[Floats], Floats]:

@@ -25,6 +25,10 @@ class Modification(NamedTuple):
     epc: float
     standardized_epc: float
 
+    def flipped(self, factor: str) -> "Modification":
+        sign = -1 if (self.lhs == factor) != (self.rhs == factor) else 1
+        return self._replace(epc=sign * self.epc, standardized_epc=sign * self.standardized_epc)
+
 
 def modifications(point: Point) -> list[Modification]:
     """Those that could be identified, by expected information and with no scaling, as in lavaan."""

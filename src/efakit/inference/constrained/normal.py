@@ -9,7 +9,7 @@ import numpy as np
 from efakit.core.arrays import Floats
 from efakit.core.linalg.dense import generalised_inverse, square_root
 from efakit.estimators.likelihood import Normal, NormalLoss
-from efakit.inference.constrained.base import Inference, Robust, Scaling
+from efakit.inference.constrained.base import Inference, Scaling
 from efakit.inference.constrained.influences import (
     margin_scores,
     modelled_cells,
@@ -26,9 +26,10 @@ from efakit.inference.constrained.sandwich import (
     reweighted_trace,
 )
 from efakit.inference.indices import LIKELIHOOD_RATIO, SHIFTED
-from efakit.inference.sampling import Sampling
+from efakit.inference.robust import Robust
 from efakit.moments.groups import Group
 from efakit.moments.incomplete import MOST_SATURATED
+from efakit.moments.sampling import Sampling
 
 
 class Likelihood(Inference):
@@ -136,8 +137,7 @@ class Likelihood(Inference):
         """How those moments vary, for normal data."""
 
         def of_group(weight: Floats, group: Group) -> Sampling:
-            root = square_root(generalised_inverse(weight)).T
-            return Sampling(lambda span: root[span].copy(), len(root), group.size)
+            return Sampling.held(square_root(generalised_inverse(weight)).T, group.size)
 
         return list(map(of_group, self._weights, self.problem.groups))
 

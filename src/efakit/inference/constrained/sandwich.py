@@ -13,7 +13,8 @@ import numpy as np
 from efakit.core.arrays import Floats
 from efakit.core.linalg.dense import generalised_inverse, square_root
 from efakit.estimators.problem import Problem
-from efakit.inference.sampling import Sampling, traces
+from efakit.inference.traces import traces
+from efakit.moments.sampling import Sampling
 
 
 class Linear(NamedTuple):
@@ -57,8 +58,9 @@ class Sandwich:
         ):
             own = np.zeros(0, int) if self.problem is None else self.problem.layouts[group].columns
             inverse = self.inverse[np.ix_(own, own)]
-            axes = directions @ square_root(inverse)
-            (_, square), _ = traces(axes.__rmatmul__, sampling.compressed(len(axes)), len(axes))
+            axes = (directions @ square_root(inverse)).astype(np.float32)
+            single = sampling.compressed(len(axes)).mapped(lambda part: part.astype(np.float32))
+            (_, square), _ = traces(axes.__rmatmul__, single, len(axes))
             total += square - _trace_of_square(inverse @ sums[:-1, :-1])
         return total
 

@@ -8,9 +8,9 @@ import numpy as np
 from efakit.core.arrays import Floats
 from efakit.core.linalg.dense import log_determinant, smoothed
 from efakit.estimators.likelihood import Normal
-from efakit.estimators.squares import SquaresLoss
-from efakit.inference.constrained.base import Inference, Robust
-from efakit.inference.constrained.influences import normal_weight, sampled
+from efakit.estimators.squares import SquaresLoss, moment_places
+from efakit.inference.constrained.base import Inference
+from efakit.inference.constrained.influences import clustered, normal_weight
 from efakit.inference.constrained.sandwich import (
     Linear,
     Reweighted,
@@ -18,7 +18,8 @@ from efakit.inference.constrained.sandwich import (
     alone,
     reweighted_trace,
 )
-from efakit.inference.sampling import Sampling
+from efakit.inference.robust import Reproduced, Robust, robust_misfit
+from efakit.moments.sampling import Sampling
 
 
 class UnitFree(Inference):
@@ -61,8 +62,35 @@ class UnitFree(Inference):
     def _samplings(self) -> list[Sampling]:
         width = len(self._is_pair)
         return [
-            sampled(g, g.vector_influence(), width).compressed(width) for g in self.problem.groups
+            clustered(g, g.vector_sampling(), width).compressed(width) for g in self.problem.groups
         ]
+
+    @property
+    def robust(self) -> Robust | None:
+        """None if some of the misfit lies outside the covariances."""
+        count = len(moment_places(self.problem.layouts[0]).first)
+        if self.table.covariates or any(
+            np.abs(loss.residuals[:-count] * loss.weights[:-count] ** 0.5).max(initial=0) > 1e-5
+            for loss in self.losses
+        ):
+            return None
+        groups = [Reproduced(x.group.size, x.group.covariances, x.covariances) for x in self.losses]
+        if any(log_determinant(group.implied) is None for group in groups):
+            return None
+        return robust_misfit(groups, self._trace, self.baseline_sandwich.trace)
+
+    @property
+    def _trace(self) -> float:
+        """What the likelihood's statistic on the covariances averages under a true model."""
+        groups = []
+        for loss, sampling in zip(self.losses, self._samplings, strict=True):
+            _, _, first, second = moment_places(loss.implied.layout)
+            chosen = np.arange(len(loss.weights)) >= len(loss.weights) - len(first)
+            size, slopes = loss.group.size, loss.jacobian()[chosen]
+            weigh = normal_weight(np.linalg.inv(loss.covariances) * size**0.5, first, second)
+            weighted = size * loss.weights[chosen, None] * slopes
+            groups.append(Reweighted(slopes, weighted, alone(sampling, chosen).sampling, weigh))
+        return reweighted_trace(groups, self.problem.joined, self.sandwich.inverse)
 
 
 class Unweighted(UnitFree):
@@ -70,12 +98,11 @@ class Unweighted(UnitFree):
 
     @property
     def robust(self) -> Robust | None:
-        """Savalei's (2021), which is for ordinal items alone."""
-        table, pairs = self.table, self._is_pair
+        """Savalei's (2021) as lavaan has it, which is for ordinal items alone."""
+        table = self.table
         if table.covariates or len(table.thresholds) < len(table.items):
             return None
-        first, second = (side + 1 for side in np.triu_indices(len(table.items), 1))
-        groups, statistic, baseline, baseline_trace, is_smoothed = [], 0.0, 0.0, 0.0, False
+        statistic, baseline, baseline_trace, is_smoothed = 0.0, 0.0, 0.0, False
         for loss, sampling in zip(self.losses, self._samplings, strict=True):
             group, observed = loss.group, loss.group.covariances
             if log_determinant(observed) is None:
@@ -88,18 +115,12 @@ class Unweighted(UnitFree):
             volume = float(np.linalg.slogdet(observed)[1])
             statistic += group.size * (normal.value - volume - len(observed))
             baseline -= group.size * volume
-            part = alone(sampling, pairs)
-            baseline_trace += self.problem.size * Sandwich([part]).trace
-            slopes = loss.jacobian()[pairs]
-            weigh = normal_weight(normal.precision * group.size**0.5, first, second)
-            weighted = group.size * loss.weights[pairs, None] * slopes
-            groups.append(Reweighted(slopes, weighted, part.sampling, weigh))
-        trace = reweighted_trace(groups, self.problem.joined, self.sandwich.inverse)
+            baseline_trace += self.problem.size * Sandwich([alone(sampling, self._is_pair)]).trace
         # lavaan counts degrees of freedom among the correlations alone.
         used = {row.free for row in table.rows if row.free >= 0 and row.op not in ("|", "~1")}
-        df = table.n_groups * len(first) - len(used)
+        df = table.n_groups * int(self._is_pair.sum()) - len(used)
         return Robust(
-            statistic, trace, baseline, baseline_trace, df if df > 0 else None, is_smoothed
+            statistic, self._trace, baseline, baseline_trace, df if df > 0 else None, is_smoothed
         )
 
 

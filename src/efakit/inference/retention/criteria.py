@@ -5,6 +5,8 @@ import numpy as np
 from efakit.core.arrays import Floats
 from efakit.core.linalg.dense import SINGULAR, leading_eigenpairs, standardised
 
+_TRIVIAL_GAIN = 0.001
+
 
 def leading_count(values: Floats, thresholds: Floats | float) -> int:
     """How many values exceed their thresholds before the first that does not."""
@@ -45,9 +47,10 @@ def hull_elbow(complexity: Floats, goodness: Floats) -> int | None:
             while len(hull) > 1 and slope(hull[-2], hull[-1]) <= slope(hull[-1], k):
                 hull.pop()
             hull.append(k)
-    # CFI stops at 1, so the slope after a perfect fit is zero.
+    # CFI stops at 1, so a last, trivial gain would otherwise make the sharpest bend.
     bends = {
-        k: slope(before, k) / max(slope(k, after), 1e-12)
+        k: slope(before, k)
+        / max(slope(k, after), _TRIVIAL_GAIN / (complexity[after] - complexity[k]))
         for before, k, after in zip(hull, hull[1:], hull[2:], strict=False)
     }
     return max(bends, key=bends.__getitem__, default=None)

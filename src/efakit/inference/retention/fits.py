@@ -12,7 +12,7 @@ from efakit.estimators.exploratory import extract_factors
 from efakit.inference.assessment import assess_extraction, assess_model
 from efakit.inference.retention.criteria import hull_elbow
 from efakit.inference.statistics import FitStatistics
-from efakit.model.tangent import exploratory_tangent
+from efakit.model.factors import FactorModel
 from efakit.moments.sample import SampleMoments
 from efakit.options import Options
 
@@ -24,29 +24,24 @@ class FitSeries:
     """`fits[k]` is that of k factors, from none upwards."""
 
     fits: tuple[FitStatistics, ...]
+    bic: tuple[float | None, ...]  # on Pearson correlations
     suggestions: dict[str, int | None]
     notes: tuple[Note, ...]
 
 
 @serial_blas
 def fit_series(estimate: SampleMoments, options: Options, most: int) -> FitSeries:
-    p = estimate.n_items
     if estimate.wide:
         message = (
             "With more items than rows there is no likelihood, so the rules that rest on fit "
             "give no answer."
         )
         return FitSeries(
-            (), dict.fromkeys(("hull", "sequential", "bic")), (Note("no_fit_rules", message),)
+            (), (), dict.fromkeys(("hull", "sequential", "bic")), (Note("no_fit_rules", message),)
         )
-    fits = [assess_model(estimate, np.eye(p), p, lambda: exploratory_tangent(np.zeros((p, 0))), 0)]
-    improper = []
-    for k in range(1, most + 1):
-        recipe = replace(options, n_factors=k)
-        extraction = extract_factors(estimate, recipe)
-        fits.append(assess_extraction(estimate, extraction, recipe))
-        if extraction.at_bound.any() or not extraction.converged:
-            improper.append(k)
+    fits, improper = _fits(estimate, options, most)
+    pearson = estimate.as_pearson()
+    likelihoods = fits if pearson is estimate else _fits(pearson, options, most)[0]
     notes = [note for fit in fits[1:] if fit.df > 0 for note in fit.notes]
     if improper:
         message = (
@@ -57,9 +52,27 @@ def fit_series(estimate: SampleMoments, options: Options, most: int) -> FitSerie
     suggestions = {
         "hull": _hull(fits, notes),
         "sequential": _sequential(fits, notes),
-        "bic": _lowest_bic(fits, notes),
+        "bic": _lowest_bic(likelihoods, notes),
     }
-    return FitSeries(tuple(fits), suggestions, tuple(dict.fromkeys(notes)))
+    return FitSeries(
+        tuple(fits), tuple(fit.bic for fit in likelihoods), suggestions, tuple(dict.fromkeys(notes))
+    )
+
+
+def _fits(
+    estimate: SampleMoments, options: Options, most: int
+) -> tuple[list[FitStatistics], list[int]]:
+    """The fit of each number of factors, and those whose solution is improper."""
+    p = estimate.n_items
+    unrelated = FactorModel(np.zeros((p, 0)), np.eye(0), np.ones(p))
+    fits, improper = [assess_model(estimate, unrelated, options)], []
+    for k in range(1, most + 1):
+        recipe = replace(options, n_factors=k)
+        extraction = extract_factors(estimate, recipe)
+        fits.append(assess_extraction(estimate, extraction, recipe))
+        if extraction.at_bound.any() or not extraction.converged:
+            improper.append(k)
+    return fits, improper
 
 
 def _statistic(fits: Sequence[FitStatistics], name: str) -> Floats | None:

@@ -8,6 +8,7 @@ from efakit.core.arrays import Floats
 from efakit.core.errors import DataError
 from efakit.inference.retention.spectra import tridiagonal_eigenvalues
 from efakit.moments.kinds import find
+from efakit.moments.rare import Steadying
 from efakit.moments.rows import AnswerRows
 from efakit.moments.sample import SampleMoments
 from efakit.moments.tables import Tables
@@ -18,7 +19,8 @@ _EVEN_COVERAGE = 0.9
 _LARGE_SAMPLE = 1000
 _ROWS_PER_SQUARED_KURTOSIS = 40
 _BATCH_CELLS = 1_000_000
-_MOST_EXPANDED_CELLS = 50_000_000
+_MOST_SHUFFLED_ITEMS = 30
+_CALIBRATING_CELLS = 1000  # squared correlations behind each item's variance
 
 
 @dataclass(frozen=True)
@@ -28,9 +30,12 @@ class WishartNull:
     n_items: int
     n_obs: float
     inflation: Floats | None = None
+    is_calibrated: bool = False
 
     @property
     def name(self) -> str:
+        if self.is_calibrated:
+            return "calibrated"
         return "normal" if self.inflation is None else "large-sample polychoric"
 
     @property
@@ -53,6 +58,7 @@ class PermutationNull:
     rows: AnswerRows
     method: str
     missing: str | None
+    steadying: Steadying | None = None
     name = "permutation"
 
     @property
@@ -69,10 +75,10 @@ class PermutationNull:
             shuffled = replace(self.rows, values=columns.T.copy())
             matrices.append(find(shuffled, self.method, self.missing).matrix)
         # A shuffle can leave an item constant in the few rows that it shares with another.
-        return np.nan_to_num(np.stack(matrices))
+        return np.nan_to_num(np.stack(matrices)) * (self.steadying.weights if self.steadying else 1)
 
 
-def null_model(estimate: SampleMoments) -> WishartNull | PermutationNull:
+def null_model(estimate: SampleMoments, seed: int = 0) -> WishartNull | PermutationNull:
     """The cheapest null that is right for these correlations."""
     rows, p, n_obs = estimate.rows, len(estimate.matrix), estimate.n_obs
     if n_obs is None:
@@ -81,27 +87,41 @@ def null_model(estimate: SampleMoments) -> WishartNull | PermutationNull:
             "Give n_obs (--n-obs)."
         )
     if estimate.summary is not None and estimate.method == "polychoric":
-        if null := _large_sample_null(estimate.summary.tables, n_obs):
-            return null
-        raise DataError(
-            "With so few rows or such rare answers, parallel analysis of polychoric correlations "
-            "must shuffle the rows, and these were not kept. Give n_factors (-k), use "
-            "correlation='pearson', or give the rows as a pandas table."
-        )
+        rows, share = estimate.summary.sampled_rows()
+        null = _large_sample_null(estimate.summary.tables, n_obs, is_forced=share < 1)
+        return null or PermutationNull(rows.one_row_a_case(), estimate.method, "pairwise")
     if rows is None:
         return WishartNull(p, n_obs)
+    rows = rows.answered
     if not estimate.sampling_weights and _evenly_covered(estimate, rows):
         if estimate.method == "pearson":
             return WishartNull(p, n_obs)
         if estimate.method == "polychoric" and (null := _large_sample_null(rows.tables, n_obs)):
             return null
-    return PermutationNull(_one_row_a_case(rows), estimate.method, estimate.missing)
+    shuffled = PermutationNull(
+        rows.one_row_a_case(), estimate.method, estimate.missing, estimate.steadying
+    )
+    return shuffled if p <= _MOST_SHUFFLED_ITEMS else _calibrated(shuffled, n_obs, seed)
 
 
-def _large_sample_null(tables: Tables, n_obs: float) -> WishartNull | None:
-    variances, kurtoses = _normal_score_moments(tables)
+def _calibrated(shuffled: PermutationNull, n_obs: float, seed: int) -> WishartNull:
+    """With many items the eigenvalues depend on the correlations' variances alone.
+
+    A few shuffles give those, as the product of one number for each of the two items.
+    """
+    p = len(shuffled.rows.ordinal)
+    squares = (shuffled.draw(np.random.default_rng(seed), -(-_CALIBRATING_CELLS // p)) ** 2).mean(0)
+    by_item = (n_obs - 1) * (squares.sum(axis=1) - 1) / (p - 1)
+    return WishartNull(p, n_obs, np.sqrt(by_item / by_item.mean() ** 0.5), is_calibrated=True)
+
+
+def _large_sample_null(tables: Tables, n_obs: float, is_forced: bool = False) -> WishartNull | None:
+    variances, kurtoses = tables.normal_score_moments()
     # Rare answers keep a pair's score far from normal until the sample is much larger.
-    if n_obs < max(_LARGE_SAMPLE, _ROWS_PER_SQUARED_KURTOSIS * kurtoses.max() ** 2):
+    if (
+        n_obs < max(_LARGE_SAMPLE, _ROWS_PER_SQUARED_KURTOSIS * kurtoses.max() ** 2)
+        and not is_forced
+    ):
         return None
     return WishartNull(len(variances), n_obs, variances**-0.5)
 
@@ -111,31 +131,6 @@ def _evenly_covered(estimate: SampleMoments, rows: AnswerRows) -> bool:
         return True
     counts = rows.moments.counts
     return bool(counts.min() >= _EVEN_COVERAGE * counts.max())
-
-
-def _normal_score_moments(tables: Tables) -> tuple[Floats, Floats]:
-    """Each item's variance and kurtosis, with a category scored by its mean on the latent normal.
-
-    Near ρ = 0, a polychoric correlation is that of these scores over their two deviations.
-    """
-    firsts, margins = tables.starts[:-1], tables.counts.diagonal()
-    shares = margins / np.repeat(np.add.reduceat(margins, firsts), np.diff(tables.starts))
-    lower, upper = np.exp(-(tables.edges.T**2) / 2) / np.sqrt(2 * np.pi)
-    squares = ((lower - upper) / shares) ** 2
-    variances = np.add.reduceat(shares * squares, firsts)
-    return variances, np.add.reduceat(shares * squares**2, firsts) / variances**2
-
-
-def _one_row_a_case(rows: AnswerRows) -> AnswerRows:
-    """Cases that share a row of a frequency table must be shuffled apart."""
-    if rows.weights is None or not rows.repeats:
-        return rows
-    if rows.weights.sum() * rows.values.shape[1] > _MOST_EXPANDED_CELLS:
-        raise DataError(
-            f"The frequency weights stand for {rows.weights.sum():,.0f} cases, too many to shuffle "
-            "in parallel analysis. Give the correlation matrix with n_obs (--n-obs)."
-        )
-    return AnswerRows(np.repeat(rows.values, rows.weights.astype(int), axis=0), rows.ordinal)
 
 
 def bidiagonal_spectra(p: int, df: int, random: np.random.Generator, count: int) -> Floats:

@@ -20,6 +20,7 @@ from efakit.moments.sample import SampleMoments
 
 # Past this many items, null eigenvalues of normal data are drawn without their matrices.
 MOST_DRAWN_ITEMS = 200
+_MOST_LARGE_DRAWS = 100  # the eigenvalues of so many items hardly vary
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +58,7 @@ class ParallelAnalysis:
 
     @property
     def n_factors(self) -> int:
-        """The number to keep: that of the component rule."""
+        """Plain parallel analysis: the component rule."""
         return self.n_components
 
 
@@ -68,13 +69,11 @@ def parallel_analysis(
     """`factors=False` skips the factor eigenvalues, and leaves the others as they are."""
     if estimate.wide:
         return _large_analysis(estimate, draws, seed)
-    null, factors = null_model(estimate), factors and estimate.log_determinant is not None
-    if (
-        estimate.n_items > MOST_DRAWN_ITEMS
-        and isinstance(null, WishartNull)
-        and null.inflation is None
-    ):
-        return _large_analysis(estimate, draws, seed)
+    null, factors = null_model(estimate, seed), factors and estimate.log_determinant is not None
+    if estimate.n_items > MOST_DRAWN_ITEMS and isinstance(null, WishartNull):
+        if null.inflation is None:
+            return _large_analysis(estimate, draws, seed)
+        draws = min(draws, _MOST_LARGE_DRAWS)
     task = partial(_null_spectra, null, factors)
     drawn = np.concatenate(run_draws(task, draws, null.batch, seed, "Parallel analysis"), axis=1)
     return _summarised(_spectra(estimate.matrix[None], factors)[:, 0], drawn, null.name)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from matplotlib.axes import Axes
 
 from efakit.analyses.bootstrapping import BootstrapRecord
-from efakit.analyses.full import REPLICATES, bootstrap_for, parallel_for
+from efakit.analyses.full import bootstrap_for, parallel_for, usual_replicates
 from efakit.analyses.solution import SolutionRecord
 from efakit.core.errors import ModelError, OptionError, check_choice, check_count
 from efakit.inference.retention.parallel import ParallelAnalysis
@@ -41,7 +41,9 @@ class Plots:
         self, ax: Axes | None = None, bootstrap: BootstrapRecord | int | None = None
     ) -> Axes:
         """Loadings with intervals, from this result's bootstrap or that many new replicates."""
-        bootstrap = bootstrap_for(self.result, REPLICATES if bootstrap is None else bootstrap)
+        bootstrap = bootstrap_for(
+            self.result, usual_replicates(self.result) if bootstrap is None else bootstrap
+        )
         return self._flagged(intervals.draw(canvas_for(ax), self.result, bootstrap))
 
     def path(self, ax: Axes | None = None) -> Axes:

@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
-from efakit.analyses.exploring import ExploratoryRecord
+from efakit.analyses.exploratory import ExploratoryRecord
 from efakit.analyses.full import MANY_ITEMS
 from efakit.analyses.solution import SolutionRecord
 from efakit.core.arrays import Floats
