@@ -2,7 +2,7 @@
 
 python benchmarks/defaults.py [PART ...]     tests, weak, gaps, indices, factors, peers
 
-The whole study takes about an hour on two cores. `peers` needs Rscript, with psych and lavaan.
+The whole study takes under an hour on two cores. `peers` needs Rscript, with psych and lavaan.
 """
 
 import os

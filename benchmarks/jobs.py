@@ -140,8 +140,8 @@ JOBS = [
     Job("parallel analysis, bfi, 1,000 draws", "parallel", bfi, 0, 50, 1000),
     Job("bootstrap, bfi, 1,000 replicates", "bootstrap", bfi, 5, 100, 1000),
     Job("data to rotated solution and fit, bfi", "efa", bfi, 5, 4),
-    Job("constrained model, ML, bfi", "cfa_ml", bfi, 5, 20),
-    Job("constrained model, MLM, bfi", "cfa_mlm", bfi, 5, 10),
-    Job("constrained model, WLSMV, bfi", "cfa_wlsmv", bfi, 5, 40),
-    Job("constrained model, FIML with MLR, 10% gaps", "cfa_mlr", lambda: with_gaps(bfi()), 5, 100),
+    Job("constrained model, ML, bfi", "cfa_ml", bfi, 5, 5),
+    Job("constrained model, MLM, bfi", "cfa_mlm", bfi, 5, 5),
+    Job("constrained model, WLSMV, bfi", "cfa_wlsmv", bfi, 5, 20),
+    Job("constrained model, FIML with MLR, 10% gaps", "cfa_mlr", lambda: with_gaps(bfi()), 5, 20),
 ]

@@ -28,6 +28,7 @@ from efakit.inference.statistics import (
 )
 from efakit.model.syntax import Model, parse
 from efakit.model.tabulating import tabulate
+from efakit.moments.groups import Group
 from efakit.options import Options
 
 MOST_PARAMETERS = 6000
@@ -132,19 +133,13 @@ def _covariance(inference: Inference) -> Floats | None:
 
 
 def _leverage(chosen: Plan) -> float | None:
-    if chosen.options.is_plain:
-        return None
-    return float(
-        np.mean(
-            [
-                max(
-                    group.correlations.leverage,
-                    0 if group.clusters is None else 2 / len(group.clusters),
-                )
-                for group in chosen.groups
-            ]
-        )
-    )
+    def of_group(group: Group) -> float:
+        sample = group.correlations
+        # Estimates from polychorics are skewed too, which in simulation costs as much again.
+        own = sample.leverage * (2 if sample.is_latent else 1)
+        return own if group.clusters is None else max(own, 2 / len(group.clusters))
+
+    return None if chosen.options.is_plain else float(np.mean([*map(of_group, chosen.groups)]))
 
 
 def _withheld(inference: Inference, chosen: Plan) -> Note | None:

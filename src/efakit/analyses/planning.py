@@ -23,7 +23,8 @@ from efakit.options import Options
 from efakit.presets import preset_named
 
 LEAST_SQUARES = ("wlsmv", "ulsmv")
-_MOST_RESIDUAL_ITEMS = 400
+_MOST_RESIDUAL_ITEMS = 300
+_MOST_THRESHOLDED_ITEMS = 100
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,9 @@ def plan(data: Any, model: Model, options: Options) -> Plan:
         or options.group
         or options.cluster
     )
-    if is_bare and estimator == "ulsmv_standardised" and correlation.method == "mixed":
+    # Free thresholds change nothing else, and in a large model they would be most of the work.
+    has_few_items = len(model.items) <= _MOST_THRESHOLDED_ITEMS and correlation.method != "mixed"
+    if is_bare and estimator == "ulsmv_standardised" and not has_few_items:
         return Plan(
             options, estimator, correlation, (Group.of_correlations(correlation.estimate),), {}, ()
         )

@@ -104,6 +104,11 @@ def with_robust(
     )
 
 
+def affordable(sampling: Sampling, n_items: int) -> Sampling:
+    """Enough rows for c, which costs a product of matrices for each."""
+    return sampling.thinned(int(_MOST_PRODUCTS / n_items**3))
+
+
 def exploratory_trace(
     loadings: Floats, implied: Floats, is_weighted: bool, sampling: Sampling
 ) -> float:
@@ -123,5 +128,5 @@ def exploratory_trace(
         judged = (effects.reshape(-1, p) @ judge).reshape(effects.shape)
         return np.asarray(np.einsum("nij,nji->n", judged, judged).sum(dtype=float))
 
-    total = sampling.thinned(int(_MOST_PRODUCTS / p**3)).total(p * p, misfit)
+    total = affordable(sampling, p).total(p * p, misfit)
     return float(total) / 2 / sampling.n_obs

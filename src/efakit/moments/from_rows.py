@@ -23,6 +23,7 @@ from efakit.moments.weights import WeightTotals
 from efakit.moments.wide import is_wide, wide_moments
 
 _FEWEST_ROWS = 3
+_GLANCED_ROWS = 2000
 _TOO_WIDE = Note(
     "wide_pearson",
     "Items with so few values usually get polychoric correlations. These got Pearson's, which are "
@@ -68,7 +69,8 @@ def estimate_from_summary(summary: Summary, items: Names, rules: Rules) -> Sampl
     if method == "auto":
         sizes = summary.sizes
         if summary.counted is None:  # counting stopped at the first item with many values
-            sizes = replace(sample, ordinal=np.ones(len(items), bool)).sizes
+            some = AnswerRows(sample.values[:_GLANCED_ROWS], np.ones(len(items), bool))
+            sizes = some.sizes
             sizes[sizes.argmax()] = max(sizes.max(), AUTO_CATEGORIES + 1)
         method = automatic(sizes, summary.rows_used, rules)
     if method == "pearson":

@@ -9,7 +9,7 @@ import numpy as np
 
 from efakit.core.arrays import Floats
 
-SAMPLE_CELLS = 2_000_000
+_SAMPLE_CELLS = 1_000_000
 _SAMPLE_ROWS = 5_000, 100_000
 
 
@@ -37,7 +37,7 @@ class Reservoir:
         seed = crc32(np.nan_to_num(values[:: -(-len(values) // 64)]).tobytes())
         keys = np.random.default_rng(seed).random(len(values))
         part = _Part(keys, values, np.ones(len(values)) if weights is None else weights)
-        return cls((part,), int(np.clip(SAMPLE_CELLS // values.shape[1], *_SAMPLE_ROWS)))
+        return cls((part,), int(np.clip(_SAMPLE_CELLS // values.shape[1], *_SAMPLE_ROWS)))
 
     def merged(self, other: "Reservoir") -> "Reservoir":
         limit = min(self.limit, other.limit)

@@ -21,7 +21,7 @@ from efakit.inference.constrained.sandwich import (
     alone,
     reweighted_trace,
 )
-from efakit.inference.robust import Reproduced, Robust, robust_misfit
+from efakit.inference.robust import Reproduced, Robust, affordable, robust_misfit
 from efakit.model.table import ParameterTable
 from efakit.moments.groups import Group
 from efakit.moments.incomplete import with_constant
@@ -85,7 +85,9 @@ class ResidualBased(Inference):
             Reproduced(x.group.size, x.group.covariances, x.covariances, x.group.means - x.means)
             for x in self._losses
         ]
-        trace = reweighted_trace(self._reweighted, self.problem.joined, self._inverse)
+        p = len(self.table.items)
+        parts = [each._replace(sampling=affordable(each.sampling, p)) for each in self._reweighted]
+        trace = reweighted_trace(parts, self.problem.joined, self._inverse)
         return robust_misfit(
             groups, trace, self.baseline_sandwich.trace, len(self.table.covariates)
         )

@@ -18,7 +18,7 @@ from efakit.inference.constrained.sandwich import (
     alone,
     reweighted_trace,
 )
-from efakit.inference.robust import Reproduced, Robust, robust_misfit
+from efakit.inference.robust import Reproduced, Robust, affordable, robust_misfit
 from efakit.moments.sampling import Sampling
 
 
@@ -89,7 +89,8 @@ class UnitFree(Inference):
             size, slopes = loss.group.size, loss.jacobian()[chosen]
             weigh = normal_weight(np.linalg.inv(loss.covariances) * size**0.5, first, second)
             weighted = size * loss.weights[chosen, None] * slopes
-            groups.append(Reweighted(slopes, weighted, alone(sampling, chosen).sampling, weigh))
+            rows = affordable(alone(sampling, chosen).sampling, len(loss.covariances))
+            groups.append(Reweighted(slopes, weighted, rows, weigh))
         return reweighted_trace(groups, self.problem.joined, self.sandwich.inverse)
 
 
