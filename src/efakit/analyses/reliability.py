@@ -85,7 +85,7 @@ def reliability_of(result: SolutionRecord) -> ReliabilityRecord:
         basis=sums.basis,
         table=table,
         score_correlations=result.by_factor(correlations),
-        notes=(*general.notes, *notes, *_cautions(result, table)),
+        notes=(*general.notes, *notes, *_cautions(result, table, sums.basis)),
     )
 
 
@@ -123,14 +123,14 @@ def _score_covariances(result: SolutionRecord) -> tuple[Floats, list[Note]]:
     return covariances, [Note("implied_matrix", message)] * (not is_usual)
 
 
-def _cautions(result: SolutionRecord, table: pd.DataFrame) -> Iterator[Note]:
+def _cautions(result: SolutionRecord, table: pd.DataFrame, basis: str) -> Iterator[Note]:
     if short := selected(result.factors, table["alpha"].isna().to_numpy()):
         message = f"Fewer than two items load most on {listing(short)}: no omega or alpha there."
         yield Note("short_scale", message)
     method = result.correlation.method
-    is_latent = result.correlation.estimate.is_latent and Sums(result).basis != "answers"
+    is_latent = result.correlation.estimate.is_latent and basis != "answers"
     if is_latent or method in ("spearman", "kendall"):
-        subject = "Omega comes" if Sums(result).basis == "answers" else "These coefficients come"
+        subject = "Omega comes" if basis == "answers" else "These coefficients come"
         yield Note(
             "not_raw_sums",
             f"{subject} from {method} correlations, which describe the variables behind the "

@@ -105,12 +105,8 @@ def ordinal_answers(result: SolutionRecord) -> Answers | None:
 
 def _of_answers(latent: FactorModel, answers: Answers) -> FactorModel:
     """The regression of the standardised answers on the factors, as the model implies it."""
-    loadings, implied = (
-        latent.loadings * answers.slopes[:, None],
-        answers.correlations(latent.implied()),
-    )
-    np.fill_diagonal(implied, 1)
-    psi = implied - loadings @ latent.phi @ loadings.T
+    loadings = latent.loadings * answers.slopes[:, None]
+    psi = answers.matrix_from(latent.implied()) - loadings @ latent.phi @ loadings.T
     return FactorModel(loadings, latent.phi, psi.diagonal(), psi - np.diag(psi.diagonal()))
 
 

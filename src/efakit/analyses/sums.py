@@ -59,9 +59,7 @@ class Sums:
     @cached_property
     def _implied(self) -> Floats:
         assert self._ordinal is not None
-        implied = self._ordinal.correlations(self._result.model.implied())
-        np.fill_diagonal(implied, 1)
-        return implied
+        return self._ordinal.matrix_from(self._result.model.implied())
 
     def _variance(self, weights: Floats) -> float:
         if self._sample.wide is None:

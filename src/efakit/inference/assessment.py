@@ -56,7 +56,7 @@ def assess_model(estimate: SampleMoments, model: FactorModel, recipe: Options) -
 
 
 def _incomplete_fit(
-    estimate: SampleMoments, implied: Floats, n_parameters: int, n_factors: int | None
+    estimate: SampleMoments, implied: Floats, n_parameters: int, n_factors: int
 ) -> FitStatistics:
     """The likelihood of the answers given: N·F on the EM matrix would count the gaps too."""
     rows, p = estimate.rows, len(implied)
@@ -69,13 +69,13 @@ def _incomplete_fit(
             "implied_not_positive_definite",
             "The implied matrix is not positive definite, so tests of fit are withheld.",
         )
-    weights = np.ones(len(rows.values)) if rows.weights is None else rows.weights
-    scales, size = np.outer(estimate.deviations, estimate.deviations), float(weights.sum())
+    size = float(len(rows.values) if rows.weights is None else rows.weights.sum())
+    scales = np.outer(estimate.deviations, estimate.deviations)
     candidates = np.stack([estimate.matrix, implied, np.eye(p)]) * scales
     saturated, model, baseline = (
         size
         * IncompleteRows(
-            rows.values, weights / size, estimate.means, np.linalg.inv(with_constant(each))
+            rows.values, rows.shares, estimate.means, np.linalg.inv(with_constant(each))
         ).log_likelihood(np.linalg.slogdet(each)[1])
         for each in candidates
     )

@@ -86,7 +86,7 @@ def normal_fit(
     n_parameters: int,
     n_obs: float | None,
     *,
-    n_factors: int | None = None,
+    n_factors: int,
     deviations: Floats | None = None,
 ) -> FitStatistics:
     """Fit under the normal likelihood.
@@ -123,7 +123,7 @@ def with_ratio(
     discrepancy: float,
     independence: float,
     p: int,
-    n_factors: int | None,
+    n_factors: int,
     n_obs: float,
 ) -> FitStatistics:
     """Add the likelihood-ratio tests, from F of the model and of uncorrelated items."""
@@ -131,7 +131,7 @@ def with_ratio(
     fit = replace(
         fit,
         discrepancy=discrepancy,
-        bartlett_size=0.0 if n_factors is None else n_obs - 1 - (2 * p + 5) / 6 - 2 * n_factors / 3,
+        bartlett_size=n_obs - 1 - (2 * p + 5) / 6 - 2 * n_factors / 3,
         chi_square=ratio,
         likelihood_ratio=ratio,
         test=LIKELIHOOD_RATIO,

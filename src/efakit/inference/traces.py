@@ -47,8 +47,9 @@ def _between_traces(draws: Floats, rows: Floats, q: int) -> tuple[Floats, Floats
 
     A few draws stand for a matrix of full rank, so its square needs the unbiased estimate.
     """
-    whole = np.vstack([draws, rows])[:, :q] @ draws[:, :q].T
-    grams = np.stack([whole - np.vstack([draws, rows])[:, q:] @ draws[:, q:].T, whole])
+    both = np.vstack([draws, rows])
+    whole = both[:, :q] @ draws[:, :q].T
+    grams = np.stack([whole - both[:, q:] @ draws[:, q:].T, whole])
     own, crossed, df = grams[:, : len(draws)], grams[:, len(draws) :], len(draws) - 1
     sums = own.trace(axis1=1, axis2=2)
     squares = ((own**2).sum(axis=(1, 2)) - sums**2 / df) * df**2 / ((df - 1) * (df + 2))

@@ -53,6 +53,12 @@ class Answers:
             total = (total + term * term[:, None]) * bounded
         return total
 
+    def matrix_from(self, latent: Floats) -> Floats:
+        """The same for a whole correlation matrix, whose diagonal stays 1."""
+        matrix = self.correlations(latent)
+        np.fill_diagonal(matrix, 1)
+        return matrix
+
     @cached_property
     def _series(self) -> Floats:
         """Each standardised answer in the Hermite polynomials of its variable, from the first."""

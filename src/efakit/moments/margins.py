@@ -13,8 +13,8 @@ import numpy as np
 
 from efakit.core.arrays import Floats, Ints
 from efakit.core.errors import DataError
-from efakit.moments.polyserial import heights, masses, threshold_influence
-from efakit.moments.tables import FAR
+from efakit.moments.polyserial import masses, threshold_influence
+from efakit.moments.tables import FAR, heights
 
 EVERY_ROW = slice(None)
 _SINGULAR = 1e-11

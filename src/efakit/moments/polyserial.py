@@ -7,7 +7,7 @@ import numpy as np
 
 from efakit.core.arrays import Floats, Ints
 from efakit.moments.polychoric import LEAST_INFORMATION, LIMIT
-from efakit.moments.tables import FAR
+from efakit.moments.tables import FAR, heights
 
 
 @dataclass(frozen=True)
@@ -102,9 +102,3 @@ def masses(low: Floats, high: Floats) -> Floats:
     sign = np.where(low > 0, -1.0, 1.0)
     between: Floats = sign * (ndtr(sign * high) - ndtr(sign * low))
     return between
-
-
-def heights(z: Floats) -> Floats:
-    """The normal density."""
-    density: Floats = np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi)
-    return density

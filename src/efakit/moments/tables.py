@@ -145,7 +145,7 @@ class Tables:
         """
         firsts, margins = self.starts[:-1], self.counts.diagonal()
         shares = margins / np.repeat(np.add.reduceat(margins, firsts), np.diff(self.starts))
-        lower, upper = np.exp(-(self.edges.T**2) / 2) / np.sqrt(2 * np.pi)
+        lower, upper = heights(self.edges.T)
         squares = ((lower - upper) / shares) ** 2
         variances = np.add.reduceat(shares * squares, firsts)
         return variances, np.add.reduceat(shares * squares**2, firsts) / variances**2
@@ -187,3 +187,9 @@ def _sum_blocks(counts: Floats, owners: Ints, starts: Ints, shared: Floats) -> N
             for b in range(starts[j], starts[j + 1]):
                 total += counts[a, b]
             shared[owners[a], j] += total
+
+
+def heights(z: Floats) -> Floats:
+    """The normal density."""
+    density: Floats = np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi)
+    return density
