@@ -73,13 +73,25 @@ def test_the_choice_of_marker_does_not_matter(setting, seed):
     same_result(fitted(data, setting, marked), fitted(data, setting))
 
 
-# Under "auto" the preset changes the estimator too, unless the answers are complete and continuous.
+# Under "auto" the preset changes the test too.
 @pytest.mark.parametrize("setting", [name for name in SETTINGS if not name.startswith("auto")])
 @few
 @given(seed=seeds)
 def test_the_preset_changes_only_the_scales(setting, seed):
     data, missing = answers(seed, setting), "fiml" if SETTINGS[setting][2] else "listwise"
     same_result(fitted(data, setting, preset="lavaan", missing=missing), fitted(data, setting))
+
+
+@few
+@given(seed=seeds)
+def test_the_preset_keeps_the_default_estimates_of_complete_measurements(seed):
+    data = answers(seed, "auto")
+    ours, theirs = fitted(data, "auto"), fitted(data, "auto", preset="lavaan")
+    assert ours.fit.df == theirs.fit.df
+    close(
+        [ours.fit.likelihood_ratio, ours.fit.srmr], [theirs.fit.chi_square, theirs.fit.srmr], 1e-4
+    )
+    close(ours.loadings, theirs.loadings, 1e-5)
 
 
 @each_setting
